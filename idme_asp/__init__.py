@@ -1,0 +1,38 @@
+"""Causal identification with matrix equations."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from idme_asp.errors import EvaluationError as EvaluationError
+    from idme_asp.errors import InputError as InputError
+    from idme_asp.errors import RankError as RankError
+    from idme_asp.formula.formula import Formula as Formula
+    from idme_asp.formula.table import Table as Table
+    from idme_asp.identification import identify as identify
+    from idme_asp.result import Result as Result
+    from idme_asp.result import Status as Status
+
+# Each name is imported at its first use, because numpy alone would double the command's start-up time.
+_HOMES = {
+    "EvaluationError": "errors",
+    "Formula": "formula.formula",
+    "InputError": "errors",
+    "RankError": "errors",
+    "Result": "result",
+    "Status": "result",
+    "Table": "formula.table",
+    "identify": "identification",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The `idme` command. Each subcommand is a module with `add_arguments` and `run`."""

@@ -1,0 +1,48 @@
+"""Dispatch to a subcommand, and turn expected errors into messages."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from idme_asp.errors import EvaluationError, InputError
+
+COMMANDS = {
+    "identify": "find a formula for a query, or say why there is none",
+    "estimate": "turn data files into an effect with an interval",
+    "suggest": "list the cheapest further studies that would give a formula",
+    "draw": "draw the graph or the derivation",
+    "facts": "print the facts that the ASP encodings read",
+    "batch": "identify every problem of a JSON Lines file",
+    "generate": "write a seeded family of problems",
+    "experiment": "measure the share of a family that each set of rules identifies",
+}
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(prog="idme", description="Causal identification with matrix equations.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            # Only the chosen command is imported, which keeps the start quick.
+            if name in arguments[:1]:
+                module = importlib.import_module(f"idme_asp.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        options = parser.parse_args(arguments)
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (InputError, EvaluationError, OSError) as error:
+        print(f"idme: error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("idme: interrupted", file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,1 @@
+"""Formulas: the tree, and each way to print, export and evaluate it."""

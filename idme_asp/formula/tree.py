@@ -1,0 +1,217 @@
+"""The nodes of a formula.
+
+A node stands for a table with one axis for each name in `free`. Scope is lexical: a sum over `x` hides any
+outer `x`, and printers rename it. Equal nodes are one object, so compare with `is`, and memoise any walk
+over a tree, because a part may be shared many times.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+from idme_asp.problem.distribution import Names, Pins
+
+
+class _Interned(type):
+    """Makes a call with equal arguments, which must be positional, return the same object."""
+
+    _made: "WeakValueDictionary[tuple[Any, ...], Any]" = WeakValueDictionary()
+
+    def __call__(cls, *arguments: Any) -> Any:
+        key = (cls, *arguments)
+        node = cls._made.get(key)
+        if node is None:
+            node = cls._made[key] = super().__call__(*arguments)
+        return node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expression(metaclass=_Interned):
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset().union(*(child.free for child in self.children))
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return tuple([getattr(self, field.name) for field in fields(self)])
+
+    @cached_property
+    def children(self) -> tuple["Expression", ...]:
+        flat = (item for value in self.arguments for item in (value if isinstance(value, tuple) else [value]))
+        return tuple(item for item in flat if isinstance(item, Expression))
+
+    def with_children(self, change: Callable[["Expression"], "Expression"]) -> Self:
+        """The same node over changed children."""
+
+        def changed(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(changed, value))
+            return change(value) if isinstance(value, Expression) else value
+
+        return type(self)(*map(changed, self.arguments))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.arguments
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Probability(Expression):
+    """A margin or conditional of source number `source`.
+
+    It lists all of that source's conditions and interventions. A pinned variable is listed too, but is not
+    free. `x` where the source has `x*` means `x*` at the recorded states of `x`; its indicator is then
+    listed and pinned at 1.
+    """
+
+    source: int
+    outcomes: Names
+    conditions: Names
+    interventions: Names
+    pins: Pins
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset(self.outcomes + self.conditions + self.interventions).difference(dict(self.pins))
+
+    children = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Product(Expression):
+    """With no factors, the number 1."""
+
+    factors: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quotient(Expression):
+    numerator: Expression
+    denominator: Expression
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Binder(Expression):
+    """A node that removes `variables`, which are all free in `body`."""
+
+    variables: Names
+    body: Expression
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return self.body.free.difference(self.variables)
+
+
+class Sum(Binder):
+    pass
+
+
+class AnyValue(Binder):
+    """In every model of the graph the body is the same at all values of `variables`."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solve(Expression):
+    """The matrix product `left · matrix⁺ · right`.
+
+    `columns` are bound in `left` and `matrix`, and `rows` in `matrix` and `right`. Without `left` the columns
+    are free in the result, and without `right` the rows are. Other variables index a family of matrices.
+
+    With a `link`, the matrix must have as its rank the number of joint states of the link, and is cut at that
+    rank. Without one the product is right at any rank.
+    """
+
+    left: Expression | None
+    matrix: Expression
+    right: Expression | None
+    rows: Names
+    columns: Names
+    link: Names
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        left = frozenset(self.columns) if self.left is None else self.left.free.difference(self.columns)
+        right = frozenset(self.rows) if self.right is None else self.right.free.difference(self.rows)
+        return left | self.matrix.free.difference(self.rows, self.columns) | right
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ErrorRates(Expression):
+    """P(rows | link), up to the order of the hidden link's states, as eigenvectors that sum to 1.
+
+    `joint` is P(rows, probe | columns, ...), and `matrix` is its sum over `probe`. The eigenvectors are those
+    that `joint · matrix⁺` has at every value of the probe and of the remaining variables, all of which are
+    bound. `matrix` must have the link's rank, and the eigenvalues must tell any two states of the link apart.
+    """
+
+    joint: Expression
+    matrix: Expression
+    rows: Names
+    columns: Names
+    link: Names
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset(self.rows + self.link)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Unknown(Expression):
+    """The table that the nearest enclosing `Solution` solves for."""
+
+    variables: Names
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset(self.variables)
+
+    children = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equation(Expression):
+    """Two sides that are equal at all values of their free variables. Each is linear in the unknown, or
+    does not hold it. Its table is their difference."""
+
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Expression):
+    """The value of `target`, which is linear in `unknown` and must be the same at all solutions.
+
+    `nullity` is the dimension of the set of solutions in almost every model, or None if states are undeclared.
+    """
+
+    unknown: Unknown
+    equations: tuple[Equation, ...]
+    target: Expression
+    nullity: int | None
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return self.target.free
+
+
+ONE = Product(())
+
+
+def walk(root: Expression) -> Iterator[Expression]:
+    """Each distinct node once, children first."""
+    seen = {root}
+    stack = [(root, iter(root.children))]
+    while stack:
+        node, rest = stack[-1]
+        for child in rest:
+            if child not in seen:
+                seen.add(child)
+                stack.append((child, iter(child.children)))
+                break
+        else:
+            yield stack.pop()[0]
+
+
+def needs_condition(node: Expression) -> bool:
+    return isinstance(node, ErrorRates | Solution) or isinstance(node, Solve) and bool(node.link)

@@ -1,0 +1,1 @@
+"""Causal models of a graph, and what they prove about a problem."""

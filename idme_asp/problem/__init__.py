@@ -1,0 +1,1 @@
+"""Problems: graphs, distributions, and the canonical terms that name distributions in a graph."""

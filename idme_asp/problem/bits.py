@@ -1,0 +1,59 @@
+"""Sets of variables as Python ints: variable i is bit i."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+
+def members(mask: int) -> list[int]:
+    """The numbers of the variables in the set, lowest first."""
+    found = []
+    while mask:
+        lowest = mask & -mask
+        found.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return found
+
+
+def singletons(mask: int) -> list[int]:
+    """The one-variable subsets, lowest first."""
+    found = []
+    while mask:
+        lowest = mask & -mask
+        found.append(lowest)
+        mask ^= lowest
+    return found
+
+
+def subsets(mask: int, largest: int | None = None) -> Iterator[int]:
+    """The subsets of at most `largest` variables, smallest first, from the empty one."""
+    parts = singletons(mask)
+    for size in range(len(parts) + 1 if largest is None else min(largest, len(parts)) + 1):
+        yield from map(sum, combinations(parts, size))
+
+
+class Neighbours(dict[int, int]):
+    """Maps a set of variables to the union of their neighbours, and remembers the answers."""
+
+    MOST_REMEMBERED = 50_000
+
+    def __init__(self, of_variable: Sequence[int]) -> None:
+        self.of_variable = of_variable
+
+    def __missing__(self, mask: int) -> int:
+        of_variable, union, rest = self.of_variable, 0, mask
+        while rest:
+            highest = rest.bit_length() - 1
+            union |= of_variable[highest]
+            rest ^= 1 << highest
+        if len(self) > self.MOST_REMEMBERED:
+            self.clear()
+        self[mask] = union
+        return union
+
+    def reach(self, start: int, within: int) -> int:
+        """`start` and all that steps inside `within` lead to."""
+        reached = frontier = start
+        while frontier:
+            frontier = self[frontier] & within & ~reached
+            reached |= frontier
+        return reached
