@@ -4,14 +4,19 @@ import re
 from typing import NamedTuple
 
 from idme_asp.errors import InputError
-from idme_asp.problem.names import BARE, QUOTED, quoted, unquoted
+from idme_asp.problem.limits import check_limit
+from idme_asp.problem.names import BARE, QUOTED, excerpt, quoted, unquoted
 
 Names = tuple[str, ...]
 # A pin fixes a variable at one state. The state is its label, or its number as text.
 Pins = tuple[tuple[str, str], ...]
 
-_tokens = re.compile(rf"{BARE}\*?|{QUOTED}|\S").findall
+_tokens = re.compile(rf"{BARE}\*?|{QUOTED}|-[0-9.]+|\S").findall
 _is_name = re.compile(rf"{BARE}|{QUOTED}").match
+_is_negative_number = re.compile(r"-[0-9.]").match
+_PLAIN = rf'[^()"]++|{QUOTED}'
+# A comment, a whole distribution, or else the rest of a line, which the parser will then explain.
+_pieces = re.compile(rf"#.*|(\w++\s*+\((?:{_PLAIN}|\((?:{_PLAIN})*+\))*+\)(?=[\s;,#]|$)|[^\s;,].*)").finditer
 
 
 class Distribution(NamedTuple):
@@ -47,11 +52,11 @@ def parse_distribution(text: str) -> Distribution:
 
     def malformed(expected: str, found: str) -> InputError:
         return InputError(
-            f"{text!r}: expected {expected} but found {repr(found) if found else 'the end'}; "
-            "a distribution looks like P(y,z | do(x), w)"
+            f"{excerpt(text)}: expected {expected} but found {excerpt(found) if found else 'the end'}; "
+            'a distribution looks like P(y,z | do(x), w, s=1, "birth weight")'
         )
 
-    if tokens[0] not in ("P", "p") or tokens[1] != "(":
+    if tokens[0] not in ("P", "p", "Pr", "pr") or tokens[1] != "(":
         raise malformed("'P('", tokens[0] + tokens[1])
     outcomes: list[str] = []
     conditions: list[str] = []
@@ -60,7 +65,7 @@ def parse_distribution(text: str) -> Distribution:
     group, at = outcomes, 2
     while True:
         token = tokens[at]
-        if token == "do" and tokens[at + 1] == "(" and group is conditions:
+        if tokens[at + 1] == "(" and token.lower() == "do" and group is conditions:
             group, at = interventions, at + 2
             continue
         if not _is_name(token):
@@ -68,13 +73,13 @@ def parse_distribution(text: str) -> Distribution:
         group.append(unquoted(token))
         at += 1
         if tokens[at] == "=":
-            if not _is_name(tokens[at + 1]):
+            if not (_is_name(tokens[at + 1]) or _is_negative_number(tokens[at + 1])):
                 raise malformed("a state after '='", tokens[at + 1])
             pins.append((group[-1], unquoted(tokens[at + 1])))
             at += 2
         if tokens[at] == ")" and group is interventions:
             group, at = conditions, at + 1
-        if tokens[at] == "|" and group is outcomes:
+        if tokens[at] in ("|", "\N{DIVIDES}") and group is outcomes:
             group = conditions
         elif tokens[at] == ")":
             break
@@ -84,3 +89,29 @@ def parse_distribution(text: str) -> Distribution:
     if tokens[at + 1]:
         raise malformed("nothing after the last ')'", tokens[at + 1])
     return Distribution(tuple(outcomes), tuple(conditions), tuple(interventions), tuple(pins), text)
+
+
+def parse_sources(data: object) -> tuple[Distribution, ...]:
+    """The distributions of a list of strings, or of one string that has one on each line."""
+    if isinstance(data, str):
+        check_limit("data", len(data), "characters")
+        texts = _split(data)
+    elif isinstance(data, list | tuple) and all(isinstance(item, str) for item in data):
+        check_limit("data", sum(map(len, data)), "characters")
+        texts = []
+        for item in data:
+            pieces = _split(item)
+            texts += pieces if len(pieces) > 1 else [item]
+            check_limit("data", len(texts), "distributions")
+    else:
+        raise InputError(f"data: expected a list of strings such as ['P(x,y)'] but found {excerpt(data)}")
+    return tuple(map(parse_distribution, texts))
+
+
+def _split(text: str) -> list[str]:
+    found = []
+    for piece in _pieces(text):
+        if piece[1]:
+            found.append(piece[1].rstrip())
+            check_limit("data", len(found), "distributions")
+    return found

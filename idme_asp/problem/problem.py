@@ -1,14 +1,18 @@
 """A checked problem: a graph, the sources, a query, and what is declared about states."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from idme_asp.errors import InputError
-from idme_asp.problem.distribution import Distribution, parse_distribution
+from idme_asp.problem.checks import check_pins, check_variables
+from idme_asp.problem.declarations import checked_missing, checked_states
+from idme_asp.problem.distribution import Distribution, parse_distribution, parse_sources
 from idme_asp.problem.graph import Graph
-from idme_asp.problem.names import nearest_hint
+from idme_asp.problem.limits import check_limit
+from idme_asp.problem.marks import check_selection, default_data, default_query
+from idme_asp.problem.names import excerpt
+from idme_asp.problem.readers.formats import read_graph
 
 
 @dataclass(frozen=True)
@@ -29,24 +33,35 @@ class Problem:
 
 
 def make_problem(
-    graph: Any,
-    data: str | Sequence[str],
-    query: str,
-    states: Mapping[str, int] | None = None,
-    missing: Mapping[str, str] | None = None,
+    graph: object,
+    data: str | Sequence[str] | None = None,
+    query: str | None = None,
+    states: Mapping[str, int] | str | None = None,
+    missing: Mapping[str, str] | str | None = None,
+    *,
+    labelled: bool = False,
 ) -> Problem:
-    names, directed, bidirected = [], [], []
-    for item in filter(None, map(str.strip, re.split("[;\n]", graph))):
-        ends = re.split(r"\s*<?->\s*", item)
-        names += ends
-        if "->" in item:
-            (bidirected if "<->" in item else directed).append((ends[0], ends[1]))
-    built = Graph(names, directed, bidirected)
-    problem = Problem(
-        built, tuple(map(parse_distribution, data)), parse_distribution(query), states or {}, missing or {}
-    )
-    for distribution in (*problem.sources, problem.query):
-        for name in distribution.variables:
-            if name.rstrip("*") not in built.index:
-                raise InputError(f"unknown variable {name!r}; {nearest_hint(name, built.names)}")
-    return problem
+    """Reads and checks a problem. Without `data` or `query`, the graph's marks supply them.
+
+    `labelled` says that tables will name the states, so that a pin such as dose=20 is a label.
+    """
+    if graph is None:
+        raise InputError("there is no graph; give its text, such as x -> y; x <-> y, or its file")
+    sketch = read_graph(graph)
+    built = sketch.graph()
+    indicators = checked_missing(missing, built)
+    counts = checked_states(states, built, indicators)
+
+    query = default_query(sketch) if query is None else query
+    if not isinstance(query, str):
+        raise InputError(f"query: expected one string such as 'P(y|do(x))' but found {excerpt(query)}")
+    check_limit("query", len(query), "characters")
+    target = parse_distribution(query)
+    sources = parse_sources(default_data(sketch) if data is None else data)
+
+    for source in sources:
+        check_variables("data", source, built, indicators)
+    check_variables("query", target, built, indicators)
+    check_pins((*sources, target), counts, indicators, labelled)
+    check_selection(sketch, sources)
+    return Problem(built, sources, target, counts, indicators)

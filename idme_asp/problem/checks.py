@@ -1,0 +1,98 @@
+"""Checks that distributions make sense in their problem."""
+
+from collections.abc import Iterable, Mapping
+
+from idme_asp.errors import InputError
+from idme_asp.problem.declarations import check_known
+from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.names import excerpt, quoted
+
+
+def check_variables(key: str, distribution: Distribution, graph: Graph, missing: Mapping[str, str]) -> None:
+    """Each variable is known and is named once. `key` is "data" or "query"."""
+    variables = distribution.variables
+    distinct = set(variables)
+    if len(distinct) == len(variables) and distinct <= graph.index.keys():
+        return
+    where = f"{key} {excerpt(distribution.text)}"
+    indicator_of = {f"{name}*": indicator for indicator, name in missing.items()}
+    role_of: dict[str, str] = {}
+    for role, names in (
+        ("an outcome", distribution.outcomes),
+        ("a condition", distribution.conditions),
+        ("intervened on", distribution.interventions),
+    ):
+        for name in names:
+            if name in role_of:
+                fault = "named twice" if role_of[name] == role else f"both {role_of[name]} and {role}"
+                raise InputError(f"{where}: {excerpt(name)} is {fault}; name each variable once")
+            role_of[name] = role
+    pins = dict(distribution.pins)
+    for name in variables:
+        if name in indicator_of:
+            if fault := _fault_of_record(key, name, indicator_of[name], role_of, pins):
+                raise InputError(f"{where}: {fault}")
+        elif name not in graph.index and name.endswith("*") and name[:-1] in graph.index:
+            raise InputError(
+                f"{where}: {name} is not in the graph; if it is {name[:-1]} with missing values, "
+                f"declare its indicator in missing, as in r_{name[:-1]}={name[:-1]}"
+            )
+        else:
+            check_known(where, name, graph)
+
+
+def _fault_of_record(
+    key: str, star: str, indicator: str, role_of: Mapping[str, str], pins: Mapping[str, str]
+) -> str | None:
+    """Why `x*`, the record of `x`, cannot stand where it does."""
+    name = star[:-1]
+    if key == "query":
+        return f"only data can name {star}; ask about {name}, given {indicator}=1 for the recorded cases"
+    if role_of[star] == "intervened on":
+        return f"{star} is only a record and cannot be intervened on; write do({name})"
+    if name in role_of:
+        return f"beside {name}, {star} only tells whether it was recorded; write {indicator} in its place"
+    if star in pins:
+        return (
+            f"{star} cannot be pinned; write {name}={pins[star]} with {indicator}=1, or {indicator}=0 alone"
+        )
+    if pins.get(indicator) == "0":
+        return f"{star} holds nothing where {indicator}=0; leave it out"
+    if role_of[star] == "a condition" and role_of.get(indicator) == "an outcome":
+        return f"{star} already fixes {indicator}; leave {indicator} out, or make it a condition"
+    return None
+
+
+def check_pins(
+    distributions: Iterable[Distribution],
+    states: Mapping[str, int],
+    missing: Mapping[str, str],
+    labelled: bool,
+) -> None:
+    """Pins fit the declared states. Where tables label the states, a number may be any label."""
+    named: dict[str, set[str]] = {}
+    for distribution in distributions:
+        for name, state in distribution.pins:
+            if name not in states:
+                continue
+            count, seen = states[name], named.setdefault(name, set())
+            seen.add(state)
+            if name in missing and state not in ("0", "1"):
+                fault = "an indicator is 1 where its variable is recorded, and else 0"
+            elif not labelled and state.lstrip("-").isdecimal() and not _numbers_a_state(state, count):
+                fault = (
+                    f"the states of {name!r} are numbered 0 to {count - 1}; "
+                    f"if this is a label in your data, leave {name!r} out of states"
+                )
+            elif len(seen) > count:
+                fault = f"{name!r} has {count} states, but pins name {', '.join(sorted(seen))}"
+            else:
+                continue
+            raise InputError(
+                f"{excerpt(distribution.text)}: {quoted(name)}={state[:80]} is no state; {fault}"
+            )
+
+
+def _numbers_a_state(state: str, count: int) -> bool:
+    return len(state) < 10 and state.isdecimal() and state == str(int(state)) and int(state) < count
