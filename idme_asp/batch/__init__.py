@@ -1,0 +1,1 @@
+"""Batches: many problems, each under hard limits, with results that survive a kill."""
