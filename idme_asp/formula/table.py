@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from idme_asp.errors import InputError
+from idme_asp.errors import EvaluationError, InputError
 
 Array = NDArray[np.float64]
+MOST_CELLS = 2**28
 
 
 class Table:
@@ -20,7 +22,7 @@ class Table:
         values: ArrayLike,
         labels: Mapping[str, Sequence[object]] | None = None,
     ) -> None:
-        self.variables = tuple(variables)
+        self.variables = (variables,) if isinstance(variables, str) else tuple(variables)
         try:
             self.values: Array = np.asarray(values, dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -49,8 +51,10 @@ class Table:
         axes = tuple(axis for axis, name in enumerate(self.variables) if name in variables)
         return Table([name for name in self.variables if name not in variables], self.values.sum(axis=axes))
 
-    def renamed(self, names: Mapping[str, str]) -> "Table":
-        return Table([names.get(name, name) for name in self.variables], self.values)
+    def at(self, cell: Mapping[str, int]) -> "Table":
+        """The slice at these state numbers. Variables without an axis here are passed over."""
+        picks = tuple(cell.get(name, slice(None)) for name in self.variables)
+        return Table([name for name in self.variables if name not in cell], self.values[picks])
 
     def __repr__(self) -> str:
         labels = f", labels={self.labels}" if self.labels else ""
@@ -62,33 +66,43 @@ def joint_sizes(tables: Iterable[Table]) -> dict[str, int]:
 
 
 def multiply(first: Table, second: Table) -> Table:
-    """NaN stands for a probability without a value, so zero times NaN is zero."""
-    variables = list(joint_sizes([first, second]))
-    a, b = first.along(variables), second.along(variables)
+    """NaN stands for a probability without a value, so zero times NaN is zero. Zero times infinity is not."""
+    sizes = joint_sizes([first, second])
+    if math.prod(sizes.values()) > MOST_CELLS:
+        raise EvaluationError(f"a step of the formula needs a table of more than {MOST_CELLS:,} cells")
+    a, b = first.along(list(sizes)), second.along(list(sizes))
     product = a * b
     if np.isnan(a).any() or np.isnan(b).any():
-        product = np.where((a == 0) | (b == 0), 0.0, product)
-    return Table(variables, product)
+        product = np.where((a == 0) & np.isnan(b) | (b == 0) & np.isnan(a), 0.0, product)
+    return Table(sizes, product)
 
 
 def divide(numerator: Table, denominator: Table) -> Table:
-    """NaN where the denominator is zero."""
     variables = list(joint_sizes([numerator, denominator]))
-    below = denominator.along(variables)
-    return Table(variables, numerator.along(variables) / np.where(below == 0, np.nan, below))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Table(variables, numerator.along(variables) / denominator.along(variables))
 
 
 def contract(factors: Iterable[Table], summed: Iterable[str] = ()) -> Table:
     """The product summed over some variables, each taken out where that makes the smallest table."""
-    tables, rest = list(factors), list(summed)
-    while rest:
-        name = min(rest, key=lambda n: math.prod(joint_sizes(t for t in tables if n in t.variables).values()))
-        holding = [table for table in tables if name in table.variables]
-        tables = [table for table in tables if name not in table.variables]
-        done = set(rest).intersection(joint_sizes(holding)).difference(joint_sizes(tables)) | {name}
-        tables.append(contract(holding).summed(done))
-        rest = [other for other in rest if other not in done]
-    product = tables.pop() if tables else Table((), 1.0)
-    for table in tables:
-        product = multiply(product, table)
-    return product
+    tables = dict(enumerate(factors))
+    sizes = joint_sizes(tables.values())
+    holders = {name: {key for key in tables if name in tables[key].variables} for name in summed}
+
+    def cost(name: str) -> int:
+        return math.prod(sizes[n] for n in {n for key in holders[name] for n in tables[key].variables})
+
+    costs = {name: cost(name) for name in holders if holders[name]}
+    while costs:
+        keys = holders[min(costs, key=costs.__getitem__)]
+        product = reduce(multiply, [tables.pop(key) for key in sorted(keys)])
+        touched = [name for name in product.variables if name in costs]
+        done = [name for name in touched if holders[name] <= keys]
+        tables[min(keys)] = product.summed(done)
+        for name in touched:
+            if name in done:
+                del costs[name]
+            else:
+                holders[name] = holders[name] - keys | {min(keys)}
+                costs[name] = cost(name)
+    return reduce(multiply, tables.values()) if tables else Table((), 1.0)

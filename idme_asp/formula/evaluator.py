@@ -1,0 +1,196 @@
+"""The table that each node of a formula stands for."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from idme_asp.errors import InputError
+from idme_asp.formula.matrices import (
+    NEGLIGIBLE,
+    Decomposition,
+    Mask,
+    as_matrices,
+    least_gap,
+    shared_eigenvectors,
+)
+from idme_asp.formula.table import Array, Table, contract, divide, joint_sizes
+from idme_asp.formula.tree import (
+    AnyValue,
+    Equation,
+    ErrorRates,
+    Expression,
+    Probability,
+    Product,
+    Quotient,
+    Solution,
+    Solve,
+    Sum,
+    Unknown,
+)
+
+# No variable has a name with a NUL, so these axes clash with none.
+CELL, INNER = "\0cell", "\0inner"
+Inverting = Solve | ErrorRates | Solution
+
+
+def inputs(node: Expression) -> Sequence[Expression]:
+    """The nodes that `node` is computed from. A product under a sum is not one: it may be vast."""
+    if not isinstance(node, Sum | Product):
+        return node.children
+    factors, rest = [], list(node.children)
+    while rest:
+        part = rest.pop()
+        if isinstance(part, Product):
+            rest += part.factors
+        else:
+            factors.append(part)
+    return factors[::-1]
+
+
+class Evaluator:
+    """Computes the table of each node once. A cell without a value is NaN or infinite.
+
+    Leaves may carry axes that are no variables, such as one for resamples; these pass through.
+    """
+
+    def __init__(self, leaf: Callable[[Probability], Table], sizes: Mapping[str, int]) -> None:
+        self.leaf = leaf
+        self.sizes = sizes
+        self.tables: dict[Expression, Table] = {}
+        self.ranks: dict[Expression, int] = {}  # the largest rank in each node's family of matrices
+
+    def value(self, root: Expression) -> Table:
+        stack = [root]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            while stack:
+                node = stack.pop()
+                if node in self.tables:
+                    continue
+                if waiting := [part for part in inputs(node) if part not in self.tables]:
+                    stack += [node, *waiting[::-1]]
+                else:
+                    self.tables[node] = self._compute(node)
+        return self.tables[root]
+
+    def _compute(self, node: Expression) -> Table:
+        parts = [self.tables[part] for part in inputs(node)]
+        match node:
+            case Probability():
+                return self.leaf(node)
+            case Product():
+                return contract(parts)
+            case Sum(variables):
+                return contract(parts, variables)
+            case Quotient():
+                return divide(*parts)
+            case AnyValue():
+                return self.pool(node)
+            case Solve():
+                return self._solve(node)
+            case ErrorRates():
+                return self._error_rates(node)
+            case Unknown(variables):
+                # Along CELL: each unit table, then the zero table, which shows an equation's constant.
+                shape = self._shape(variables)
+                cells = math.prod(shape)
+                return Table([*variables, CELL], np.eye(cells, cells + 1).reshape([*shape, cells + 1]))
+            case Equation():
+                axes = list(joint_sizes(parts))
+                return Table(axes, parts[0].along(axes) - parts[1].along(axes))
+            case Solution():
+                return self._solution(node)
+        raise TypeError(node)
+
+    def pool(self, node: AnyValue) -> Table:
+        """The mean over the values at which the body has a value."""
+        body = self.tables[node.body]
+        return weighted_mean(body, Table(body.variables, np.isfinite(body.values)), node.variables)
+
+    def needed_rank(self, node: Inverting, matrices: Array) -> int | None:
+        """The rank that the node's condition asks for. A link of unknown size fills the smaller side."""
+        if isinstance(node, Solution):
+            return None if node.nullity is None else matrices.shape[-1] - node.nullity
+        if not node.link:
+            return None
+        sizes = {**self.sizes, **self.tables[node.matrix].sizes}
+        if all(name in sizes for name in node.link):
+            return math.prod(sizes[name] for name in node.link)
+        return int(min(matrices.shape[-2:]))
+
+    def has_rank(self, node: Inverting, family: Sequence[str], parts: Decomposition, rank: int) -> Mask:
+        return np.asarray(parts.nonzero.sum(axis=-1) >= rank)
+
+    def has_gaps(self, node: ErrorRates, eigenvalues: Array) -> Mask:
+        return np.asarray(least_gap(eigenvalues) > 1e3 * NEGLIGIBLE)
+
+    def _invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
+        parts = Decomposition.of(matrices)
+        self.ranks[node] = int(parts.nonzero.sum(axis=-1).max())
+        rank = self.needed_rank(node, matrices)
+        usable = parts.defined & self.has_rank(node, family, parts, rank) if rank else parts.defined
+        return parts.inverse_halves(rank, usable)
+
+    def _shape(self, variables: Sequence[str]) -> list[int]:
+        for name in variables:
+            if name not in self.sizes:
+                raise InputError(f"the formula needs the number of states of {name!r}; declare it in states")
+        return [self.sizes[name] for name in variables]
+
+    def _solve(self, node: Solve) -> Table:
+        matrix = self.tables[node.matrix]
+        family = [name for name in matrix.variables if name not in node.rows + node.columns]
+        first, second = self._invert(node, family, as_matrices(matrix, family, node.rows, node.columns))
+        halves = []
+        for values, names, side in ((first, node.columns, node.left), (second.mT, node.rows, node.right)):
+            axes = [*family, *names]
+            half = Table([*axes, INNER], values.reshape([*(matrix.sizes[name] for name in axes), -1]))
+            halves.append(half if side is None else contract([half, self.tables[side]], names))
+        return contract(halves, [INNER])
+
+    def _error_rates(self, node: ErrorRates) -> Table:
+        joint, matrix = self.tables[node.joint], self.tables[node.matrix]
+        carried = [name for name in joint.variables if name not in node.joint.free]
+        family = carried + sorted(node.joint.free.difference(node.rows, node.columns))
+        matrices = as_matrices(matrix, family, node.rows, node.columns)
+        first, second = self._invert(node, family, matrices)
+        operators = as_matrices(joint, family, node.rows, node.columns) @ first @ second
+        operators = operators.reshape([*operators.shape[: len(carried)], -1, *operators.shape[-2:]])
+        rates, eigenvalues = shared_eigenvectors(operators, self.needed_rank(node, matrices) or 1)
+        rates = np.where(self.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
+        shape = [joint.sizes[name] for name in (*carried, *node.rows)]
+        shape += self._shape(node.link) if len(node.link) > 1 else [-1]
+        return Table([*carried, *node.rows, *node.link], rates.reshape(shape))
+
+    def _solution(self, node: Solution) -> Table:
+        parts = (*node.equations, node.target)
+        variables = frozenset([CELL]).union(*(part.free for part in parts))
+        sizes = joint_sizes(self.tables[part] for part in parts)
+        carried = [name for name in sizes if name not in variables]
+        blocks = []
+        for part in parts:
+            block = as_matrices(self.tables[part], carried, sorted(part.free), [CELL])
+            shape = [*(sizes[name] for name in carried), block.shape[-2], sizes[CELL]]
+            blocks.append(np.broadcast_to(block, shape))
+        system, constants = _affine(np.concatenate(blocks[:-1], axis=-2))
+        weights, offsets = _affine(blocks[-1])
+        first, second = self._invert(node, carried, system)
+        values = offsets - weights @ first @ (second @ constants)
+        if self.needed_rank(node, system) is None:
+            unfixed = np.abs(weights @ first @ (second @ system) - weights).max(axis=-1, keepdims=True) > 1e-6
+            values = np.where(unfixed, np.nan, values)
+        axes = [*carried, *sorted(node.free)]
+        sizes |= self.tables[node.target].sizes
+        return Table(axes, values.reshape([sizes[name] for name in axes]))
+
+
+def _affine(block: Array) -> tuple[Array, Array]:
+    """The coefficients and the constants of affine functions, from their values along CELL."""
+    return block[..., :-1] - block[..., -1:], block[..., -1:]
+
+
+def weighted_mean(table: Table, weights: Table, variables: Sequence[str]) -> Table:
+    """A cell of weight zero may be without a value."""
+    along = weights.along(table.variables)
+    total = Table(table.variables, np.where(along > 0, table.values * along, 0.0))
+    return divide(total.summed(variables), weights.summed(variables))
