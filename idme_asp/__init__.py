@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
+    from idme_asp.models.jacobian import jacobian_test as jacobian_test
     from idme_asp.result import Result as Result
     from idme_asp.result import Status as Status
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Status": "result",
     "Table": "formula.table",
     "identify": "identification",
+    "jacobian_test": "models.jacobian",
 }
 __all__ = list(_HOMES)
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from idme_asp.formula.table import Table, contract, divide
-from idme_asp.models.states import state_labels
+from idme_asp.models.states import UNRECORDED, state_labels
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 
@@ -67,4 +67,4 @@ def recording(states: int) -> np.ndarray:
 
 
 def _has_words(labels: tuple[str, ...]) -> bool:
-    return any(label != str(number) for number, label in enumerate(labels))
+    return any(label not in (str(number), UNRECORDED) for number, label in enumerate(labels))

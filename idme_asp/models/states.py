@@ -1,9 +1,9 @@
 """The states that models give to the variables of a problem."""
 
-from idme_asp.errors import InputError
 from idme_asp.problem.problem import Problem
 
 ASSUMED_STATES = 2
+UNRECORDED = "NA"
 
 
 def undeclared(problem: Problem) -> tuple[str, ...]:
@@ -19,20 +19,14 @@ def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:
     pinned: dict[str, dict[str, None]] = {}
     for distribution in (*problem.sources, problem.query):
         for name, state in distribution.pins:
-            if name in problem.graph.index:
-                pinned.setdefault(name, {})[state] = None
-            elif state != str(problem.states.get(name[:-1], ASSUMED_STATES)):
-                pinned.setdefault(name[:-1], {})[state] = None
+            pinned.setdefault(name, {})[state] = None
     labels = {}
     for name in problem.graph.names:
         named = pinned.get(name, {})
         size = problem.states.get(name) or max(ASSUMED_STATES, len(named))
-        if len(named) > size:
-            raise InputError(f"{name!r} has {size} states, but the pins name {', '.join(named)}")
         numbers = [str(number) for number in range(size)]
         words = iter([state for state in named if state not in numbers])
         labels[name] = tuple([number if number in named else next(words, number) for number in numbers])
     for name in problem.missing.values():
-        last = str(problem.states.get(name, ASSUMED_STATES))
-        labels[f"{name}*"] = (*labels[name], "missing" if last in labels[name] else last)
+        labels[f"{name}*"] = (*labels[name], UNRECORDED)
     return labels
