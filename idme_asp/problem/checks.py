@@ -31,8 +31,8 @@ def check_variables(key: str, distribution: Distribution, graph: Graph, missing:
     pins = dict(distribution.pins)
     for name in variables:
         if name in indicator_of:
-            if fault := _fault_of_record(key, name, indicator_of[name], role_of, pins):
-                raise InputError(f"{where}: {fault}")
+            if misuse := _fault_of_record(key, name, indicator_of[name], role_of, pins):
+                raise InputError(f"{where}: {misuse}")
         elif name not in graph.index and name.endswith("*") and name[:-1] in graph.index:
             raise InputError(
                 f"{where}: {name} is not in the graph; if it is {name[:-1]} with missing values, "

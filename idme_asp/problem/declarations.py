@@ -52,7 +52,7 @@ def checked_missing(declared: object, graph: Graph) -> dict[str, str]:
             )
         if f"{name}*" in graph.index:
             raise InputError(
-                f"missing: {name}* follows from {name} and {indicator}; leave it and its edges out of the graph"
+                f"missing: {name}* follows from {name} and {indicator}; leave it out of the graph"
             )
     return missing
 

@@ -11,7 +11,7 @@ Names = tuple[str, ...]
 # A pin fixes a variable at one state. The state is its label, or its number as text.
 Pins = tuple[tuple[str, str], ...]
 
-_tokens = re.compile(rf"{BARE}\*?|{QUOTED}|-[0-9.]+|\S").findall
+_tokens = re.compile(rf'{BARE}\*?|{QUOTED}|".*|-[0-9.]+|\S').findall
 _is_name = re.compile(rf"{BARE}|{QUOTED}").match
 _is_negative_number = re.compile(r"-[0-9.]").match
 _PLAIN = rf'[^()"]++|{QUOTED}'

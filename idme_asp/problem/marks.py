@@ -29,7 +29,7 @@ def default_data(sketch: Sketch) -> str:
 
 
 def check_selection(sketch: Sketch, sources: Sequence[Distribution]) -> None:
-    """Data that pass over a `selected` mark would be taken for the whole population's, so they are refused."""
+    """Refuses data that pass over a `selected` mark: they would be taken for the whole population's."""
     for name in sketch.marked("selected"):
         naming = [source for source in sources if name in source.variables]
         unpinned = [source for source in naming if name in source.conditions and name in source.axes]
