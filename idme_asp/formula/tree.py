@@ -112,6 +112,21 @@ class AnyValue(Binder):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class At(Expression):
+    """One entry of a solved table: `body` at the pinned values of some of its free variables.
+
+    Elsewhere pins are written into the leaves.
+    """
+
+    pins: Pins
+    body: Expression
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return self.body.free.difference(dict(self.pins))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Solve(Expression):
     """The matrix product `left · matrix⁺ · right`.
 

@@ -2,31 +2,48 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Step:
-    """Only the trusted core makes steps. Sets of variables are bit masks."""
+    """What a rule of the core returns. Each rule's docstring gives the order of its premises and sides.
+
+    Sets of variables are bit masks.
+    """
 
     rule: str
     term: Term
     pins: Pins  # the term is known only at these values of its free variables
     premises: tuple["Step", ...]
+    arguments: tuple[Any, ...]  # what else the rule was given
     size: int  # probability terms in the formula, were nothing shared
     inverses: int = 0
-    assumptions: int = 0  # how many of the inverses need a rank condition
-    link: int = 0  # summed out between the two sides of a split
+    assumptions: int = 0  # how many of the inverses need a condition
+    at: tuple[Pins, ...] = ()  # the pins at which each premise is used, if there are any
+    link: int = 0  # summed out between the sides of a split
     rows: int = 0
     columns: int = 0
     sides: tuple[Term, ...] = ()  # terms that the proof mentions but that need not be known
-    detail: object = None
 
     @property
     def cost(self) -> tuple[int, int, int]:
         return self.assumptions, self.inverses, self.size
+
+
+def following(
+    rule: str, term: Term, pins: Pins, premises: tuple[Step, ...], arguments: tuple[Any, ...], **details: Any
+) -> Step:
+    """A step that costs what its premises cost together."""
+    size = inverses = assumptions = 0
+    for premise in premises:
+        size += premise.size
+        inverses += premise.inverses
+        assumptions += premise.assumptions
+    return Step(rule, term, pins, premises, arguments, size, inverses, assumptions, **details)
 
 
 def in_order(last: Step) -> Iterator[Step]:

@@ -1,0 +1,210 @@
+"""Constructors that keep a formula tidy, by identities that hold on any tables whatever."""
+
+from collections.abc import Iterable, Mapping
+
+from idme_asp.formula.tree import (
+    ONE,
+    AnyValue,
+    At,
+    Binder,
+    Expression,
+    Probability,
+    Product,
+    Quotient,
+    Solve,
+    Sum,
+)
+from idme_asp.problem.distribution import Names
+
+Factors = list[Expression]
+
+
+def parts(expression: Expression) -> tuple[Factors, Factors]:
+    """The factors above and below the line."""
+    above, below = (
+        (expression.numerator, expression.denominator) if type(expression) is Quotient else (expression, ONE)
+    )
+    return _factors(above), _factors(below)
+
+
+def _factors(expression: Expression) -> Factors:
+    return list(expression.factors) if type(expression) is Product else [expression]
+
+
+def fraction(above: Iterable[Expression], below: Iterable[Expression] = ()) -> Expression:
+    """One product over another, with chains joined and common factors cancelled."""
+    top: Factors = []
+    bottom: Factors = []
+    for expressions, same, opposite in ((above, top, bottom), (below, bottom, top)):
+        for expression in expressions:
+            upper, lower = parts(expression)
+            same += upper
+            opposite += lower
+    if bottom:
+        bottom = [factor for factor in bottom if not _cancel(top, factor)]
+    top, bottom = _chains_joined(top), _chains_joined(bottom)
+    if len(top) == len(bottom) == 1:
+        top[0], bottom[0] = _conditioned_alike(top[0], bottom[0])
+    numerator, denominator = (side[0] if len(side) == 1 else Product(tuple(side)) for side in (top, bottom))
+    return Quotient(numerator, denominator) if bottom else numerator
+
+
+def _cancel(factors: Factors, divisor: Expression) -> bool:
+    """Divide one of the factors by the divisor, if that leaves a plain probability or nothing."""
+    if divisor in factors:
+        factors.remove(divisor)
+        return True
+    if type(divisor) is not Probability:
+        return False
+    for place, factor in enumerate(factors):
+        if (
+            type(factor) is Probability
+            and _alike(factor, divisor)
+            and set(divisor.outcomes) < set(factor.outcomes)
+        ):
+            rest = _without(factor.outcomes, divisor.outcomes)
+            if set(divisor.conditions) == set(factor.conditions):
+                factors[place] = reshaped(factor, rest, divisor.outcomes + factor.conditions)
+                return True
+            if set(divisor.conditions) == {*factor.conditions, *rest}:
+                factors[place] = reshaped(factor, rest, factor.conditions)
+                return True
+    return False
+
+
+def _chains_joined(factors: Factors) -> Factors:
+    """P(a|b,C) P(b|C) becomes P(a,b|C). Leaves come first, in the order given."""
+    leaves = [factor for factor in factors if type(factor) is Probability]
+    if len(leaves) > 1:
+        ends: dict[tuple[int, frozenset[str]], Probability] = {}
+        for leaf in sorted(leaves, key=lambda leaf: len(leaf.conditions)):
+            earlier = ends.pop((leaf.source, frozenset(leaf.conditions)), None)
+            if earlier and _alike(earlier, leaf):
+                place = leaves.index(leaf)
+                leaf = leaves[place] = reshaped(leaf, earlier.outcomes + leaf.outcomes, earlier.conditions)
+                leaves.remove(earlier)
+            ends[leaf.source, frozenset(leaf.outcomes + leaf.conditions)] = leaf
+    return [*leaves, *(factor for factor in factors if type(factor) is not Probability)]
+
+
+def _conditioned_alike(top: Expression, bottom: Expression) -> tuple[Expression, Expression]:
+    """A⁺P(W,y,x) / A⁺P(W,x) becomes A⁺P(W,y|x) / A⁺P(W|x), as in Eq. 3."""
+    if type(top) is Solve and type(bottom) is Solve and top.rows == bottom.rows:
+        upper, lower = top.right, bottom.right
+        if type(upper) is Probability and type(lower) is Probability and _alike(upper, lower):
+            common = tuple(name for name in lower.outcomes if name in upper.outcomes and name not in top.rows)
+            if set(upper.conditions) == set(lower.conditions) and len(common) < min(
+                map(len, (upper.outcomes, lower.outcomes))
+            ):
+                upper, lower = (
+                    reshaped(p, _without(p.outcomes, common), common + p.conditions) for p in (upper, lower)
+                )
+                return _with_right(top, upper), _with_right(bottom, lower)
+    return top, bottom
+
+
+def _alike(first: Probability, second: Probability) -> bool:
+    """Pinned outcomes cannot be summed over, so such leaves are left as they are."""
+    return (
+        first.source == second.source
+        and first.pins == second.pins
+        and not (first.pins and dict(first.pins).keys() & {*first.outcomes, *second.outcomes})
+    )
+
+
+def _without(names: Names, dropped: Iterable[str]) -> Names:
+    gone = set(dropped)
+    return tuple(name for name in names if name not in gone)
+
+
+def reshaped(leaf: Probability, outcomes: Names, conditions: Names) -> Probability:
+    return Probability(leaf.source, outcomes, conditions, leaf.interventions, leaf.pins)
+
+
+def _with_right(node: Solve, right: Expression) -> Solve:
+    return Solve(node.left, node.matrix, right, node.rows, node.columns, node.link)
+
+
+def summed(variables: Names, body: Expression) -> Expression:
+    """A sum that holds only the factors that it must. Every variable is free in the body."""
+    if not variables:
+        return body
+    above, below = parts(body)
+    rest = _opened(list(variables), above, body.free)
+    holders: dict[str, list[int]] = {name: [] for name in rest}
+    for place, factor in enumerate(above + below):
+        for name in factor.free & holders.keys():
+            holders[name].append(place)
+    waiting = list(rest)
+    while waiting:
+        name = waiting.pop()
+        if len(holders.get(name, ())) == 1 and (place := holders[name][0]) < len(above):
+            before = above[place]
+            if (after := _summed_alone(name, before)) is not None:
+                above[place] = after
+                del holders[name]
+                for freed in (before.free - after.free) & holders.keys():
+                    holders[freed].remove(place)
+                    waiting.append(freed)
+    if not all(holders.values()):
+        return Sum(variables, body)  # a sum of a constant would need the number of states
+    inside, outside = (
+        [[factor for factor in side if factor.free.isdisjoint(holders) == apart] for side in (above, below)]
+        for apart in (False, True)
+    )
+    return fraction([*outside[0], Sum(tuple(holders), fraction(*inside)) if holders else ONE], outside[1])
+
+
+def _opened(variables: list[str], factors: Factors, free: frozenset[str]) -> list[str]:
+    """Merges a sum that is the only factor into the sum around it."""
+    if len(factors) == 1 and type(inner := factors[0]) is Sum and free.isdisjoint(inner.variables):
+        if type(inner.body) is not Quotient:
+            factors[:] = _factors(inner.body)
+            return [*variables, *inner.variables]
+    return variables
+
+
+def _summed_alone(name: str, factor: Expression) -> Expression | None:
+    """The factor summed over one variable, if that needs no sum sign."""
+    if type(factor) is Probability and name in factor.outcomes:
+        outcomes = _without(factor.outcomes, [name])
+        return reshaped(factor, outcomes, factor.conditions) if outcomes else ONE
+    if type(factor) is Solve and factor.right and name not in factor.rows + factor.columns:
+        if all(name not in side.free for side in (factor.left, factor.matrix) if side):
+            right = _summed_alone(name, factor.right)
+            return _with_right(factor, right) if right and right.free >= factor.right.free - {name} else None
+    return None
+
+
+def any_value(variables: Names, body: Expression) -> Expression:
+    if type(body) is AnyValue:
+        variables, body = variables + body.variables, body.body
+    return AnyValue(variables, body) if variables else body
+
+
+def restricted(expression: Expression, pins: Mapping[str, str]) -> Expression:
+    """The expression with some of its free variables fixed, written into the leaves where possible."""
+    done: dict[tuple[Expression, frozenset[str]], Expression] = {}
+
+    def at(node: Expression, names: frozenset[str]) -> Expression:
+        names &= node.free
+        if names and (node, names) not in done:
+            done[node, names] = fixed(node, names)
+        return done.get((node, names), node)
+
+    def fixed(node: Expression, names: frozenset[str]) -> Expression:
+        own = tuple((name, pins[name]) for name in sorted(names))
+        if isinstance(node, Probability):
+            return Probability(*node.arguments[:-1], tuple(sorted(node.pins + own)))
+        if isinstance(node, Product | Quotient | Binder | At):
+            return node.with_children(lambda child: at(child, names))
+        if isinstance(node, Solve):
+            indices = names & {*(() if node.left else node.columns), *(() if node.right else node.rows)}
+            bound = (node.columns, node.rows + node.columns, node.rows)
+            sides = [
+                side and at(side, names.difference(b)) for side, b in zip(node.arguments, bound, strict=False)
+            ]
+            node, own = Solve(*sides, *node.arguments[3:]), tuple(pin for pin in own if pin[0] in indices)
+        return At(own, node) if own else node
+
+    return at(expression, frozenset(pins))

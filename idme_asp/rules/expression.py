@@ -1,0 +1,65 @@
+"""The formula of a derivation."""
+
+from idme_asp.formula.build import any_value, fraction, restricted, summed
+from idme_asp.formula.formula import Formula
+from idme_asp.formula.tree import ONE, Expression, Probability, Solve
+from idme_asp.problem.term import free
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.shortcuts import shortened
+from idme_asp.rules.step import Step, in_order
+
+
+def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula:
+    """With `shorten`, a sum that the graph lets a source do by itself is replaced by that source."""
+    graph, problem = setting.graph, setting.problem
+    built: dict[Step, Expression] = {}
+    for step in in_order(last):
+        if step.rule == "adjust":
+            premises = [_leaf(setting, premise) for premise in step.premises]
+        else:
+            premises = [built[premise] for premise in step.premises]
+        for place, pins in enumerate(step.at):
+            if pins:
+                premises[place] = restricted(premises[place], dict(pins))
+        expression = _applied(setting, step, premises)
+        if shorten and step.rule in ("product", "margin"):
+            expression = shortened(setting, expression)
+        idle = graph.mask(expression.free) & ~free(graph, step.term)
+        built[step] = any_value(graph.named(idle), expression) if idle else expression
+    expression = restricted(built[last], dict(problem.query.pins))
+    idle_names = expression.free.difference(problem.query.variables)
+    expression = any_value(tuple(sorted(idle_names)), expression)
+    return Formula(problem.query, expression, problem.sources, problem.states, problem.missing)
+
+
+def _applied(setting: Setting, step: Step, premises: list[Expression]) -> Expression:
+    named = setting.graph.named
+    match step.rule:
+        case "source":
+            return _leaf(setting, step)
+        case "margin":
+            outcomes, given = step.arguments
+            top = summed(named(step.premises[0].term.outcomes & ~outcomes & ~given), premises[0])
+            return fraction([top], [summed(named(outcomes), top)]) if given else top
+        case "product" | "adjust":
+            return summed(named(step.link), fraction(reversed(premises)))
+        case "divide":
+            return fraction(premises[:1], premises[1:])
+        case "normalise":
+            return fraction([ONE], [summed(named(step.link), fraction(premises[:1], premises[1:]))])
+    rows, columns, link = named(step.rows), named(step.columns), named(step.link)
+    match step.rule:
+        case "intermediary":
+            return Solve(*premises, rows, columns, ())
+        case "invert":
+            return Solve(None, premises[1], premises[0], rows, columns, link)
+        case "proxy":
+            return Solve(*premises, rows, columns, link)
+    raise ValueError(step.rule)
+
+
+def _leaf(setting: Setting, step: Step) -> Probability:
+    named, (view, outcomes, given) = setting.graph.named, step.arguments
+    return Probability(
+        view.source, named(outcomes), named(given | view.conditions), named(view.interventions), view.pins
+    )

@@ -1,0 +1,89 @@
+"""Whether some model gives a matrix the rank that a rule needs.
+
+Counting states is not enough, because a path may pass through a variable with fewer. The exact rank in one
+random model decides: it can fall below the generic rank, which at worst loses an answer, but never exceed it.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from idme_asp.problem.bits import members
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.term import Term, canon, free
+
+# A condition that binary variables cannot meet weighs as much as this many that they can.
+STRETCHED = 8
+
+
+class Matrix(NamedTuple):
+    term: Term
+    rows: int
+    columns: int
+    link: int  # its number of states is the rank that is needed
+
+
+class Ranks:
+    def __init__(self, graph: Graph, states: Mapping[str, int]) -> None:
+        self.graph = graph
+        self.sizes = [states.get(name, 2) for name in graph.names] if states else [2] * len(graph.names)
+        self.undeclared = graph.everything & ~graph.mask(states)
+        self._weights: dict[Matrix, int | None] = {}
+
+    def states(self, variables: int) -> int:
+        return _states(variables, self.sizes)
+
+    def weight(self, matrix: Matrix) -> int | None:
+        """What the condition adds to a formula's cost, or None if no model meets it."""
+        if matrix not in self._weights:
+            weight = None
+            if self._is_met(matrix, self.sizes):
+                weight = self.states(matrix.link) - 1
+            elif (sizes := self._stretched(matrix, self.sizes)) != self.sizes and self._is_met(matrix, sizes):
+                weight = STRETCHED * self.states(matrix.link)
+            self._weights[matrix] = weight
+        return self._weights[matrix]
+
+    def can_all_be_met(self, matrices: Collection[Matrix]) -> bool:
+        """Whether one choice of the undeclared numbers of states serves every condition."""
+        sizes = self.sizes
+        if all((self.weight(matrix) or 0) < STRETCHED for matrix in matrices):
+            return True
+        for _ in range(len(matrices) + 1):
+            unmet = next((matrix for matrix in matrices if not self._is_met(matrix, sizes)), None)
+            if unmet is None:
+                return True
+            sizes = self._stretched(unmet, sizes)
+        return False
+
+    def _stretched(self, matrix: Matrix, sizes: list[int]) -> list[int]:
+        """The sizes with each undeclared variable that could limit the rank made large enough."""
+        sizes, rank = list(sizes), _states(matrix.link, sizes)
+        for number in members(
+            (matrix.rows | matrix.columns | matrix.term.summed) & self.undeclared & ~matrix.link
+        ):
+            sizes[number] = max(sizes[number], rank)
+        return sizes
+
+    def _is_met(self, matrix: Matrix, sizes: list[int]) -> bool:
+        term, rows, columns, link = matrix
+        rank = _states(link, sizes)
+        if not link or min(_states(rows, sizes), _states(columns, sizes)) < rank:
+            return False
+        if rank == 2 and (self._depends(term, rows, columns) or self._depends(term, columns, rows)):
+            return True
+        from idme_asp.models.exact import matrix_rank
+
+        return matrix_rank(self.graph, term, rows, columns, sizes, rank) >= rank
+
+    def _depends(self, term: Term, these: int, those: int) -> bool:
+        """Whether the distribution of `these` changes with `those`, which is what rank 2 takes."""
+        outcomes = term.outcomes & these
+        if not outcomes:
+            return False
+        given = term.conditions | term.outcomes & ~these
+        return bool(free(self.graph, canon(self.graph, outcomes, given, term.variables)) & those)
+
+
+def _states(variables: int, sizes: list[int]) -> int:
+    return math.prod([sizes[number] for number in members(variables)])
