@@ -1,14 +1,14 @@
 """What a search for a formula ends with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import Any
 
-from idme_asp.formula.formula import Formula
+from idme_asp.formula.conditions import Condition
+from idme_asp.formula.formula import Formula, after_parts
+from idme_asp.formula.notation import TEXT
 from idme_asp.problem.problem import Problem
-
-if TYPE_CHECKING:
-    from idme_asp.rules.step import Step
+from idme_asp.rules.step import Step, in_order
 
 
 class Status(StrEnum):
@@ -19,14 +19,37 @@ class Status(StrEnum):
     TIMEOUT = "timeout"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     problem: Problem
     status: Status
     formula: Formula | None = None
-    derivation: "Step | None" = None
+    derivation: Step | None = None
     reason: str = ""  # why there is no formula
 
     @property
-    def conditions(self) -> tuple[object, ...]:
+    def conditions(self) -> tuple[Condition, ...]:
         return self.formula.conditions if self.formula else ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and the `reason` for no formula."""
+        return {
+            "status": str(self.status),
+            "formula": str(self.formula) if self.formula else None,
+            "conditions": [str(condition) for condition in self.conditions],
+        } | ({"reason": self.reason} if self.reason else {})
+
+    def __str__(self) -> str:
+        if not self.formula:
+            return f"{self.status}: {self.reason}" if self.reason else str(self.status)
+        conditions = ["  - " + ";\n    ".join(condition.clauses(TEXT)) for condition in self.conditions]
+        return "\n".join([self.status, str(self.formula), *["provided that"] * bool(conditions), *conditions])
+
+    __repr__ = __str__
+
+    def _repr_latex_(self) -> str | None:
+        return self.formula._repr_latex_() if self.formula else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        steps = list(in_order(self.derivation)) if self.derivation else []
+        return after_parts, (steps, Result, tuple(getattr(self, field.name) for field in fields(self)))

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from idme_asp.formula.tree import Expression, needs_condition, walk
+from idme_asp.formula.conditions import Condition, conditions_of
+from idme_asp.formula.latex import LATEX, MATHJAX, aligned
+from idme_asp.formula.layout import Layout
+from idme_asp.formula.notation import TEXT, Notation
+from idme_asp.formula.tree import ErrorRates, Expression, Solution, Solve, walk
 from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
     from idme_asp.formula.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Formula:
     query: Distribution
     expression: Expression  # its free variables are unpinned variables of the query
@@ -20,11 +25,62 @@ class Formula:
     missing: Mapping[str, str]
 
     @property
-    def conditions(self) -> tuple[object, ...]:
-        return tuple(node for node in walk(self.expression) if needs_condition(node))
+    def conditions(self) -> tuple[Condition, ...]:
+        """The rank conditions, with the assumptions on states. None are needed if this is empty."""
+        return conditions_of(self)
 
     def evaluate(self, tables: Mapping[str, "Table"]) -> "Table":
         """The query's table, from a table for each source that the formula uses, keyed as in `data`."""
         from idme_asp.formula.evaluate import evaluate
 
         return evaluate(self, tables)
+
+    def __str__(self) -> str:
+        equation, *definitions = self.layout(TEXT).lines
+        return "\n  ".join([f"{equation}\nwhere", *definitions]) if definitions else equation
+
+    def __repr__(self) -> str:
+        return f"<Formula: {self}>"
+
+    def to_latex(self) -> str:
+        """For use in math mode, with amsmath."""
+        return aligned(self.layout(LATEX).lines)
+
+    def _repr_latex_(self) -> str:
+        return self.with_conditions(MATHJAX)
+
+    def with_conditions(self, notation: Notation = LATEX) -> str:
+        """The formula and its conditions, as one LaTeX display."""
+        lines = list(self.layout(notation).lines)
+        for number, condition in enumerate(self.conditions):
+            first, *others = condition.clauses(notation)
+            lines.append(notation.words("and " if number else "provided that ") + first)
+            lines += [r"\quad " + notation.words("and ") + clause for clause in others]
+        return f"$${aligned(lines)}$$"
+
+    def describe(self, node: Expression) -> str:
+        """How the printed formula refers to a node, or to the matrix or system that the node inverts."""
+        layout = self.layout(TEXT)
+        if isinstance(node, Solve | ErrorRates):
+            return layout.matrix(node)
+        if isinstance(node, Solution):
+            return f"the system of equations for {layout.system(node)}"
+        return layout.piece(node)
+
+    def layout(self, notation: Notation) -> Layout:
+        if notation not in self._layouts:
+            self._layouts[notation] = Layout(self, notation)
+        return self._layouts[notation]
+
+    @cached_property
+    def _layouts(self) -> dict[Notation, Layout]:
+        return {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = self.query, self.expression, self.sources, dict(self.states), dict(self.missing)
+        return after_parts, (list(walk(self.expression)), Formula, fields)
+
+
+def after_parts(_parts: list[Any], kind: type, fields: tuple[Any, ...]) -> Any:
+    """Unpickles a deep object. Its parts go first, children before parents, so that pickle never recurses far."""
+    return kind(*fields)

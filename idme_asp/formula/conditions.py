@@ -1,0 +1,160 @@
+"""The conditions under which a formula holds, and the sentences that state them."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from idme_asp.formula.notation import TEXT, Notation
+from idme_asp.formula.tree import (
+    AnyValue,
+    ErrorRates,
+    Expression,
+    Solution,
+    Solve,
+    Sum,
+    needs_condition,
+    walk,
+)
+
+if TYPE_CHECKING:
+    from idme_asp.formula.formula import Formula
+    from idme_asp.formula.layout import Layout
+
+# A template with `%s` for each piece of mathematics, then the pieces.
+Clause = tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Condition:
+    """What one matrix or system of equations must meet. `str` gives the sentence."""
+
+    formula: "Formula"
+    node: Solve | ErrorRates | Solution
+    at_one_value: frozenset[str]  # the variables at only one value of which the rank is needed
+    shares_value: bool  # whether another condition must hold at that value too
+
+    @property
+    def rank(self) -> int | None:
+        """The rank that is needed, if the declared states fix it."""
+        node = self.node
+        if not isinstance(node, Solution):
+            return _joint_states(self.formula, node.link)
+        cells = _joint_states(self.formula, node.unknown.variables)
+        return None if cells is None or node.nullity is None else cells - node.nullity
+
+    def clauses(self, notation: Notation) -> list[str]:
+        """The sentence, in pieces that each fit on a line."""
+        layout = self.formula.layout(notation)
+        if isinstance(self.node, Solution):
+            clauses = self._on_system(self.node, layout)
+        else:
+            clauses = [*self._on_matrix(self.node, layout), *self._on_states(self.node, layout)]
+        return [notation.sentence(*clause) for clause in clauses]
+
+    def __str__(self) -> str:
+        return "; ".join(self.clauses(TEXT))
+
+    def __repr__(self) -> str:
+        return f"<Condition: {self}>"
+
+    def _rank_text(self, node: Solve | ErrorRates, layout: "Layout") -> str:
+        return _size(layout, node.link) if self.rank is None else str(self.rank)
+
+    def _on_matrix(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
+        family = node.matrix.free.difference(node.rows, node.columns)
+        one = family if isinstance(node, ErrorRates) else self.at_one_value
+        places = {"each value of %s": family - one, "one value of %s": one}
+        where = " and ".join(words for words, names in places.items() if names)
+        yield (
+            "%s has rank %s"
+            + (where and f" at {where}")
+            + ", the same in each condition" * self.shares_value,
+            layout.matrix(node),
+            self._rank_text(node, layout),
+            *(layout.listed(layout.ordered(names)) for names in places.values() if names),
+        )
+        if isinstance(node, ErrorRates):
+            words = "the eigenvalues of the matrices %s tell any two states of %s apart"
+            yield words, layout.operator(node), layout.listed(node.link)
+
+    def _on_states(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
+        formula, rank = self.formula, self._rank_text(node, layout)
+        for side in node.rows, node.columns:
+            if set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
+                yield "%s is at least %s", _size(layout, side), rank
+        measured = {name.removesuffix("*") for source in formula.sources for name in source.variables}
+        hidden = [name for name in node.link if name not in measured]
+        for name in hidden:
+            if name in formula.states:
+                yield "the hidden %s has %s states", layout.symbol(name), str(formula.states[name])
+        if undeclared := [name for name in hidden if name not in formula.states]:
+            words = (
+                "the states of the hidden %s are not declared, so %s is taken to be the matrix's smaller side"
+            )
+            yield words, layout.listed(undeclared), rank
+
+    def _on_system(self, node: Solution, layout: "Layout") -> list[Clause]:
+        unknown = layout.system(node)
+        if self.rank is not None:
+            return [("the equations for %s have rank %s", unknown, str(self.rank))]
+        if node.nullity is not None:
+            return [("the solutions for %s form a set of dimension %s", unknown, str(node.nullity))]
+        return [("%s is the same at all solutions for %s", layout.target(node), unknown)]
+
+
+def _joint_states(formula: "Formula", variables: Sequence[str]) -> int | None:
+    declared = all(name in formula.states for name in variables)
+    return math.prod(formula.states[name] for name in variables) if declared else None
+
+
+def _size(layout: "Layout", variables: Sequence[str]) -> str:
+    return layout.notation.times.join(f"|{layout.symbol(name)}|" for name in variables) or "1"
+
+
+def conditions_of(formula: "Formula") -> tuple[Condition, ...]:
+    """One condition for each distinct matrix or system that needs one."""
+    nodes = list(walk(formula.expression))
+    needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | ErrorRates | Solution)]
+    if not needy:
+        return ()
+    arbitrary = _arbitrary_variables(nodes)
+    first: dict[Hashable, Solve | ErrorRates | Solution] = {}
+    at_one_value: dict[Hashable, frozenset[str]] = {}
+    for node in needy:
+        key: Hashable = node
+        one = frozenset[str]()
+        if isinstance(node, Solve):
+            key = node.matrix, frozenset([node.rows, node.columns]), node.link
+            one = arbitrary[node].difference(node.rows, node.columns) & node.matrix.free
+        first.setdefault(key, node)
+        at_one_value[key] = at_one_value.get(key, one) & one
+    uses = Counter(name for names in at_one_value.values() for name in names)
+    return tuple(
+        Condition(formula, first[key], names, any(uses[name] > 1 for name in names))
+        for key, names in at_one_value.items()
+    )
+
+
+def _arbitrary_variables(nodes: Sequence[Expression]) -> dict[Expression, frozenset[str]]:
+    """For each node, the variables that an `AnyValue` binds wherever the node is used."""
+    found = {nodes[-1]: frozenset[str]()}
+    for node in reversed(nodes):
+        for child, names in _handed_down(node, found[node]):
+            found[child] = found.get(child, names) & names
+    return found
+
+
+def _handed_down(node: Expression, names: frozenset[str]) -> list[tuple[Expression, frozenset[str]]]:
+    match node:
+        case AnyValue(variables, body):
+            return [(body, names.union(variables))]
+        case Sum(variables, body):
+            return [(body, names.difference(variables))]
+        case Solve(left, matrix, right, rows, columns):
+            bound = (left, columns), (matrix, rows + columns), (right, rows)
+            return [(child, names.difference(indices)) for child, indices in bound if child]
+        case ErrorRates() | Solution():
+            names = frozenset()
+    return [(child, names) for child in node.children]

@@ -1,0 +1,262 @@
+"""The one layout of a formula, which a notation spells as text or LaTeX. docs/formulas.md explains it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from enum import IntEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from idme_asp.formula.notation import Notation
+from idme_asp.formula.parts import named_parts
+from idme_asp.formula.tree import (
+    AnyValue,
+    Equation,
+    ErrorRates,
+    Expression,
+    Probability,
+    Product,
+    Quotient,
+    Solution,
+    Solve,
+    Sum,
+    Unknown,
+    walk,
+)
+from idme_asp.problem.distribution import Distribution, Names
+
+if TYPE_CHECKING:
+    from idme_asp.formula.formula import Formula
+
+INDEX = -1
+
+
+class Scope(NamedTuple):
+    primes: Mapping[str, int]  # of each variable that is bound here, or INDEX for a matrix index
+    unknown: str = "T"
+
+    def binding(self, variables: Iterable[str]) -> "Scope":
+        return self._replace(primes={**self.primes, **{v: self.primes.get(v, -1) + 1 for v in variables}})
+
+    def indexing(self, variables: Iterable[str]) -> "Scope":
+        return self._replace(primes={**self.primes, **dict.fromkeys(variables, INDEX)})
+
+
+TOP = Scope({})
+
+
+class Binding(IntEnum):
+    """How tightly a piece holds together. Where a tighter one is needed, it gets brackets."""
+
+    QUOTIENT = 0
+    MATRICES = 1
+    SUM = 2  # reaches as far to the right as it can
+    PRODUCT = 3
+    ATOM = 4
+
+
+class Layout:
+    """`lines` has the equation, then the definitions of its named parts, then the legend."""
+
+    def __init__(self, formula: "Formula", notation: Notation) -> None:
+        self.formula, self.notation = formula, notation
+        self.nodes = nodes = list(walk(formula.expression))
+        for node in nodes:
+            node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
+        self.named = named_parts(nodes)
+        matrices = [node for node in nodes if isinstance(node, Solve | ErrorRates)]
+        mentioned = [name for given in (formula.query, *formula.sources) for name in given.variables]
+        mentioned += [*formula.states, *(name for node in matrices for name in node.link)]
+        self.position = {name: at for at, name in enumerate(dict.fromkeys(mentioned))}
+        self.indices = {name for node in matrices for name in node.rows + node.columns}
+        self.capitals = all(name == name.lower() for name in self.position) and all(
+            name != name.upper() and name == name.upper().lower() for name in self.indices
+        )
+        self.parts: dict[Expression, str] = {}
+        self.systems: dict[tuple[Unknown, tuple[Equation, ...]], str] = {}
+        self.unwritten: deque[Callable[[], list[str]]] = deque()  # the definitions that are still owed
+        self.starred: set[str] = set()
+
+        query = formula.query
+        self.lines = [self._equation(self.distribution(query), formula.expression, query.variables)]
+        while self.unwritten:
+            self.lines += self.unwritten.popleft()()
+        self.lines += self._legend()
+
+    def ordered(self, variables: Iterable[str]) -> Names:
+        return tuple(sorted(variables, key=lambda name: (self.position.get(name, -1), name)))
+
+    def symbol(self, name: str, scope: Scope = TOP) -> str:
+        primes, spelled = scope.primes.get(name, 0), self.notation.name
+        if primes != INDEX:
+            return spelled(name) + "'" * primes
+        return spelled(name.upper()) if self.capitals else self.notation.marked % spelled(name)
+
+    def listed(self, variables: Iterable[str], scope: Scope = TOP) -> str:
+        return ",".join([self.symbol(name, scope) for name in variables])
+
+    def distribution(self, of: Distribution | Probability, scope: Scope = TOP) -> str:
+        notation, pins, letter = self.notation, dict(of.pins), "P"
+        source = self.formula.sources[of.source] if isinstance(of, Probability) else of
+        starred = {name for name in self.formula.missing.values() if f"{name}*" in source.variables}
+        if isinstance(of, Probability):
+            self.starred |= starred & of.free
+            letter = self._source_letter(of.source)
+
+        def spelled(name: str) -> str:
+            plain = name.removesuffix("*") if name[:-1] in starred else name
+            symbol = self.symbol(plain, TOP if name in pins else scope)
+            symbol = notation.starred % symbol if plain in starred else symbol
+            return f"{symbol}={notation.name(pins[name])}" if name in pins else symbol
+
+        def listed(names: Names) -> str:
+            return ",".join(map(spelled, names))
+
+        given = [notation.do % listed(of.interventions)] if of.interventions else []
+        given += map(spelled, sorted(of.conditions, key=lambda name: scope.primes.get(name) != INDEX))
+        return f"{letter}({listed(of.outcomes)}{notation.bar if given else ''}{','.join(given)})"
+
+    def matrix(self, node: Solve | ErrorRates, scope: Scope = TOP) -> str:
+        """The matrix that is inverted. Its shape is shown unless outcomes are rows and the rest columns."""
+        node = _upright(node) if isinstance(node, Solve) else node
+        scope = scope.indexing(node.rows + node.columns)
+        text = self.piece(node.matrix, scope, Binding.ATOM)
+        if _reads_upright(node.matrix, node.rows, node.columns):
+            return text
+        return self.notation.shape % (text, self.listed(node.rows, scope), self.listed(node.columns, scope))
+
+    def operator(self, node: ErrorRates, scope: Scope = TOP) -> str:
+        """The family of matrices whose eigenvectors are the error rates."""
+        joint = self.piece(node.joint, scope.indexing(node.rows + node.columns), Binding.ATOM)
+        return self.notation.product([joint, self.notation.pseudoinverse % self.matrix(node, scope)])
+
+    def system(self, node: Solution) -> str:
+        """The name of the unknown table."""
+        key = node.unknown, node.equations
+        if key not in self.systems:
+            self.systems[key] = self.notation.numbered % ("T", len(self.systems) + 1)
+            self.unwritten.append(lambda: self._system_lines(node))
+        return self.systems[key]
+
+    def target(self, node: Solution) -> str:
+        return self._spelled_out(node, TOP.binding(node.free))[0]
+
+    def piece(self, node: Expression, scope: Scope = TOP, needed: Binding = Binding.QUOTIENT) -> str:
+        return self._tight(*self._mention(node, scope), needed)
+
+    def _tight(self, text: str, binding: Binding, needed: Binding) -> str:
+        return text if binding >= needed else self.notation.group % text
+
+    def _mention(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
+        if node not in self.named:
+            return self._spelled_out(node, scope)
+        if node not in self.parts:
+            self.parts[node] = self.notation.numbered % ("f", len(self.parts) + 1)
+            self.unwritten.append(lambda: [self._equation(self.piece(node), node, node.free)])
+        return f"{self.parts[node]}({self.listed(self.ordered(node.free), scope)})", Binding.ATOM
+
+    def _spelled_out(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
+        notation = self.notation
+        match node:
+            case Probability():
+                return self.distribution(node, scope), Binding.ATOM
+            case Unknown(variables):
+                return f"{scope.unknown}({self.listed(variables, scope)})", Binding.ATOM
+            case Product(factors):
+                return self._product(factors, scope)
+            case Quotient(numerator, denominator) if notation.stacks_fractions:
+                sides = self.piece(numerator, scope), self.piece(denominator, scope)
+                return notation.fraction % sides, Binding.ATOM
+            case Quotient(numerator, denominator):
+                above = self.piece(numerator, scope, Binding.PRODUCT)
+                below = self.piece(denominator, scope, Binding.ATOM)
+                return notation.fraction % (above, below), Binding.QUOTIENT
+            case Sum(variables, body):
+                scope = scope.binding(variables)
+                sign = notation.sum([self.symbol(name, scope) for name in variables])
+                return f"{sign} {self.piece(body, scope, Binding.MATRICES)}", Binding.SUM
+            case AnyValue(variables, body):
+                scope = scope.binding(variables)
+                below = notation.sentence("any %s", self.listed(variables, scope))
+                return self._subscripted(self.piece(body, scope), below)
+            case Solve():
+                return self._matrix_product(_upright(node), scope)
+            case ErrorRates():
+                probes = self.ordered(node.joint.free.difference(node.rows, node.columns))
+                inner = scope.binding(probes)
+                sign = notation.eigenvectors % self.listed(probes, inner)
+                below = f"{self._entry(node.rows, scope)};{self.listed(node.link, scope)}"
+                return self._subscripted(f"{sign} {self.operator(node, inner)}", below)
+            case Equation(left, right):
+                return f"{self.piece(left, scope)} = {self.piece(right, scope)}", Binding.QUOTIENT
+            case Solution():
+                return self._mention(node.target, scope._replace(unknown=self.system(node)))
+        raise TypeError(node)
+
+    def _product(self, factors: tuple[Expression, ...], scope: Scope) -> tuple[str, Binding]:
+        pieces = [self._mention(factor, scope) for factor in factors] or [("1", Binding.ATOM)]
+        if len(pieces) == 1:
+            return pieces[0]
+        # A sum needs no brackets at the end.
+        *first, last = sorted(pieces, key=lambda piece: piece[1] == Binding.SUM)
+        texts = [*(self._tight(*piece, Binding.PRODUCT) for piece in first), self._tight(*last, Binding.SUM)]
+        return self.notation.product(texts), Binding.SUM if last[1] == Binding.SUM else Binding.PRODUCT
+
+    def _matrix_product(self, node: Solve, scope: Scope) -> tuple[str, Binding]:
+        left = [self.piece(node.left, scope.indexing(node.columns))] if node.left else []
+        inverse = self.notation.pseudoinverse % self.matrix(node, scope)
+        right = [self.piece(node.right, scope.indexing(node.rows))] if node.right else []
+        text = self.notation.product([*left, inverse, *right])
+        if left and right:
+            return text, Binding.MATRICES
+        unpaired = (() if left else node.columns) + (() if right else node.rows)
+        return self._subscripted(text, self._entry(unpaired, scope))
+
+    def _entry(self, indices: Names, scope: Scope) -> str:
+        return ",".join(f"{self.symbol(n, TOP.indexing([n]))}={self.symbol(n, scope)}" for n in indices)
+
+    def _subscripted(self, text: str, below: str) -> tuple[str, Binding]:
+        return f"{self.notation.group % text}_{{{below}}}", Binding.ATOM
+
+    def _equation(self, head: str, node: Expression, parameters: Iterable[str]) -> str:
+        scope = TOP.binding(parameters)
+        if not isinstance(node, AnyValue):
+            return f"{head} = {self._spelled_out(node, scope)[0]}"
+        scope = scope.binding(node.variables)
+        equation = f"{head} = {self.piece(node.body, scope)}"
+        return self.notation.sentence("%s, for any value of %s", equation, self.listed(node.variables, scope))
+
+    def _system_lines(self, node: Solution) -> list[str]:
+        scope = Scope({}, self.system(node))
+        head = self.notation.sentence(
+            "%s is a table that solves, at all values,", self.piece(node.unknown, scope)
+        )
+        indent = self.notation.words("  ")
+        return [head, *(indent + self.piece(each, scope.binding(each.free)) for each in node.equations)]
+
+    def _source_letter(self, number: int) -> str:
+        return self.notation.numbered % ("P", number + 1) if len(self.formula.sources) > 1 else "P"
+
+    def _legend(self) -> list[str]:
+        sentence, sources = self.notation.sentence, self.formula.sources
+        lines = []
+        if any(isinstance(node, ErrorRates) for node in self.nodes):
+            words = "%s gives the eigenvectors, each scaled to sum to 1, that are shared at all values of %s"
+            lines.append(sentence(words, self.notation.eigenvectors % "v", "v"))
+        for symbol in map(self.symbol, self.ordered(self.starred)):
+            lines.append(sentence("%s is read at the value of %s", self.notation.starred % symbol, symbol))
+        if len(sources) > 1:
+            for number in sorted({node.source for node in self.nodes if isinstance(node, Probability)}):
+                source = self.distribution(sources[number])
+                lines.append(sentence("%s is from %s", self._source_letter(number), source))
+        return lines
+
+
+def _reads_upright(matrix: Expression, rows: Names, columns: Names) -> bool:
+    """Whether the paper's convention, outcomes as rows, gives the matrix this shape."""
+    return isinstance(matrix, Probability) and set(rows) == set(matrix.outcomes) & {*rows, *columns}
+
+
+def _upright(node: Solve) -> Solve:
+    """The same product, transposed if that makes the outcomes of its matrix the rows."""
+    if _reads_upright(node.matrix, node.columns, node.rows):
+        return Solve(node.right, node.matrix, node.left, node.columns, node.rows, node.link)
+    return node
