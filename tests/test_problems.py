@@ -43,6 +43,11 @@ def test_missing_data_in_the_words_of_dosearch():
     assert "y*" not in problem.graph.names
 
 
+def test_an_accent_is_the_same_however_it_is_encoded():
+    problem = make_problem("\u00e9 -> y; e\u0301 <-> y", "P(e\u0301,y)", "P(y)", {"e\u0301": 3.0})
+    assert (problem.graph.names, problem.states) == (("\u00e9", "y"), {"\u00e9": 3})
+
+
 def test_a_pin_may_be_a_label():
     assert changed(query="P(y=-1|do(dose=high))", states="dose=2").query.pins == (
         ("y", "-1"),
@@ -75,7 +80,7 @@ def test_a_pin_may_be_a_label():
         ({"missing": {"r_y": "y"}}, "must be in the graph"),
         ({"missing": {"r": "r"}}, "always recorded"),
         ({"missing": {"r": "y", "u": "y"}}, "two indicators"),
-        (MISSING | {"graph": "dose -> y -> y* <- r"}, "out of the graph"),
+        (MISSING | {"graph": "dose -> y -> y* <- r"}, "cannot be in the graph"),
         (MISSING | {"states": {"r": 3}}, "has 2 states"),
         (MISSING | {"query": "P(y*)"}, "only data"),
         (MISSING | {"data": "P(u|do(y*))"}, "cannot be intervened on"),
@@ -132,7 +137,7 @@ def test_options_are_laid_over_the_file(tmp_path):
 
 def test_any_names_survive_a_problem_file(tmp_path):
     rng = random.Random(0)
-    pieces = [*"Pab.1ö😀 #;,|=*(){}[]\"\\/'", "do", "->", "dag", "Graph Nodes:", "bb=", ".dot"]
+    pieces = [*"Pab.1ö😀 #;,|=(){}[]\"\\/'", "do", "->", "dag", "Graph Nodes:", "bb=", ".dot"]
     for _ in range(300):
         names = sorted({"".join(rng.choices(pieces, k=rng.randint(1, 3))) for _ in range(9)})
         a, b, c = rng.sample(names, 3)

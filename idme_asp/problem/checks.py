@@ -33,7 +33,7 @@ def check_variables(key: str, distribution: Distribution, graph: Graph, missing:
         if name in indicator_of:
             if misuse := _fault_of_record(key, name, indicator_of[name], role_of, pins):
                 raise InputError(f"{where}: {misuse}")
-        elif name not in graph.index and name.endswith("*") and name[:-1] in graph.index:
+        elif name.endswith("*") and name[:-1] in graph.index:
             raise InputError(
                 f"{where}: {name} is not in the graph; if it is {name[:-1]} with missing values, "
                 f"declare its indicator in missing, as in r_{name[:-1]}={name[:-1]}"

@@ -8,7 +8,7 @@ from typing import Any
 from idme_asp.errors import InputError
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.limits import check_limit
-from idme_asp.problem.names import BARE, QUOTED, excerpt, nearest_hint, unquoted
+from idme_asp.problem.names import BARE, QUOTED, composed, excerpt, nearest_hint, unquoted
 
 _EXAMPLES = {"states": "u=3", "missing": "r_x=x"}
 
@@ -18,7 +18,8 @@ def pairs(key: str, declared: object) -> Mapping[Any, Any]:
     if declared is None:
         return {}
     if isinstance(declared, Mapping):
-        return declared
+        return {_tidied(left): _tidied(right) for left, right in declared.items()}
+    declared = _tidied(declared)
     name = rf"({BARE}\*?|{QUOTED})"
     pair = rf"\s*+{name}\s*+[=:]\s*+{name}[\s,;]*+"
     if not isinstance(declared, str) or not re.fullmatch(f"(?:{pair})*+", declared):
@@ -29,6 +30,12 @@ def pairs(key: str, declared: object) -> Mapping[Any, Any]:
         if found.setdefault(unquoted(left), value) != value:
             raise InputError(f"{key}: {excerpt(unquoted(left))} is given two values; keep one")
     return found
+
+
+def _tidied(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return composed(value) if isinstance(value, str) else value
 
 
 def check_known(where: str, name: object, graph: Graph) -> None:
@@ -49,10 +56,6 @@ def checked_missing(declared: object, graph: Graph) -> dict[str, str]:
         if indicator_of.setdefault(name, indicator) != indicator:
             raise InputError(
                 f"missing: {name!r} has two indicators, {indicator_of[name]!r} and {indicator!r}; keep one"
-            )
-        if f"{name}*" in graph.index:
-            raise InputError(
-                f"missing: {name}* follows from {name} and {indicator}; leave it out of the graph"
             )
     return missing
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from idme_asp.errors import InputError
 from idme_asp.problem.limits import check_limit
-from idme_asp.problem.names import BARE, QUOTED, excerpt, quoted, unquoted
+from idme_asp.problem.names import BARE, QUOTED, composed, excerpt, quoted, unquoted
 
 Names = tuple[str, ...]
 # A pin fixes a variable at one state. The state is its label, or its number as text.
@@ -48,7 +48,7 @@ class Distribution(NamedTuple):
 
 
 def parse_distribution(text: str) -> Distribution:
-    tokens = [*_tokens(text), "", ""]
+    tokens = [*_tokens(composed(text)), "", ""]
 
     def malformed(expected: str, found: str) -> InputError:
         return InputError(

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+import unicodedata
 from collections.abc import Collection
 
 # `\w` leaves out combining accents and the vowel signs of South Asian scripts.
@@ -17,6 +18,11 @@ def quoted(name: str) -> str:
 
 def unquoted(token: str) -> str:
     return re.sub(r"\\(.)", r"\1", token[1:-1]) if token[0] == '"' else token
+
+
+def composed(text: str) -> str:
+    """One spelling for each accented letter, so that names that look the same are the same."""
+    return unicodedata.normalize("NFC", text)
 
 
 def excerpt(value: object) -> str:

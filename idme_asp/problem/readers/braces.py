@@ -43,8 +43,7 @@ def read_braces(text: str, sketch: Sketch) -> None:
         )
     if header:
         text = "\n" * header[0].count("\n") + text[header.end() :]
-    check_nesting(sketch.where, text)
-    sketch.check_size(text.count("->"))
+    _refuse_if_too_large(text, sketch)
     statements = parse_statements(text, sketch)
     if header and (len(statements) > 1 or statements[0].arrows):
         raise sketch.error("there is more after the graph's closing '}'; a file holds one graph")
@@ -53,6 +52,15 @@ def read_braces(text: str, sketch: Sketch) -> None:
     # dagitty also takes the header digraph, and only dagitty has marks without a value.
     has_bare_marks = any(None in attributes.values() for attributes in walk.nodes.values())
     (_read_dot if walk.is_dot and not has_bare_marks else _read_dagitty)(walk.nodes, walk.links, sketch)
+
+
+def _refuse_if_too_large(text: str, sketch: Sketch) -> None:
+    """Rough counts, since parsing is slow. The exact ones follow."""
+    check_nesting(sketch.where, text)
+    sketch.check_size(text.count("->"))
+    words = re.findall(rf'\[(?:"[^"]*"|[^]])*+|#.*|//.*|("[^"]*"|{BARE})', text)
+    # Keywords and settings are words too, hence the margin.
+    check_limit(sketch.where, len(set(words)) // 2, "variables")
 
 
 class _Walk:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from idme_asp.errors import InputError
 from idme_asp.problem.limits import LIMITS, check_limit
-from idme_asp.problem.names import QUOTED
+from idme_asp.problem.names import QUOTED, composed
 from idme_asp.problem.readers.notation import read_notation
 from idme_asp.problem.readers.sketch import Sketch
 
@@ -53,6 +53,7 @@ def read_graph(graph: object) -> Sketch:
 
 
 def _read_any_text(text: str, sketch: Sketch) -> None:
+    text = composed(text)
     # Each reader is imported only when needed: lark and networkx are slow to load.
     if ":" in text and re.search(r"(?im)^[ \t]*graph nodes:", text):
         from idme_asp.problem.readers.tetrad import read_tetrad

@@ -7,7 +7,7 @@ from typing import Any
 import networkx
 
 from idme_asp.problem.limits import check_nesting
-from idme_asp.problem.names import excerpt
+from idme_asp.problem.names import composed, excerpt
 from idme_asp.problem.readers.attributes import add_edge, add_marks, folded
 from idme_asp.problem.readers.sketch import Sketch
 
@@ -16,10 +16,12 @@ def read_object(graph: Any, sketch: Sketch) -> None:
     if isinstance(graph, networkx.Graph):
         if not graph.is_directed():
             raise sketch.error("this networkx graph is undirected; use a DiGraph or a MultiDiGraph")
-        _read_directed(graph, {node: str(node) for node in graph}, sketch)
+        _read_directed(graph, {node: composed(str(node)) for node in graph}, sketch)
     elif all(isinstance(getattr(graph, part, None), networkx.Graph) for part in ("directed", "undirected")):
         # y0 keeps the bidirected edges in a second, undirected graph.
-        name_of = {node: str(getattr(node, "name", node)) for node in (*graph.directed, *graph.undirected)}
+        name_of = {
+            node: composed(str(getattr(node, "name", node))) for node in (*graph.directed, *graph.undirected)
+        }
         _read_directed(graph.directed, name_of, sketch)
         for first, second in graph.undirected.edges():
             sketch.join(name_of[first], "<->", name_of[second])

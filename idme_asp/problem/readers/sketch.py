@@ -54,7 +54,13 @@ class Sketch:
             raise self.error("there are no variables; a graph looks like x -> z; z -> y; x <-> y")
         self.check_size()
         check_limit(self.where, max(map(len, self.names)), "characters in a name")
-        if "" in self.names or _find_unprintable("".join(self.names)):
+        together = "".join(self.names)
+        if "" in self.names or _find_unprintable(together):
             name = next(name for name in self.names if not name or _find_unprintable(name))
             raise self.error(f"the name {excerpt(name)} is empty or has a control character; rename it")
+        if "*" in together and (starred := [name for name in self.names if name.endswith("*")]):
+            raise self.error(
+                f"{excerpt(starred[0])} cannot be in the graph, since a last * means 'with missing values': "
+                "declare those in missing, and give a mismeasured variable a name such as x_star"
+            )
         return Graph(self.names, self.directed, self.bidirected)
