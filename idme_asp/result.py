@@ -32,7 +32,7 @@ class Result:
         return self.formula.conditions if self.formula else ()
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and the `reason` for no formula."""
+        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and any `reason`."""
         return {
             "status": str(self.status),
             "formula": str(self.formula) if self.formula else None,

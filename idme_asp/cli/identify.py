@@ -107,7 +107,7 @@ def _remark(text: str, options: argparse.Namespace) -> str:
 def _entry(result: Result, options: argparse.Namespace) -> dict[str, Any]:
     entry = result.to_dict()
     if result.formula:
-        entry |= {"latex": result.formula.to_latex()}
+        entry |= {"latex": result.formula.to_latex(), "stored": json.loads(result.formula.to_json())}
     return entry
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from idme_asp.formula.notation import TEXT, Notation
 from idme_asp.formula.tree import (
     AnyValue,
+    At,
     ErrorRates,
     Expression,
     Solution,
@@ -60,21 +61,21 @@ class Condition:
         return f"<Condition: {self}>"
 
     def _rank_text(self, node: Solve | ErrorRates, layout: "Layout") -> str:
-        return _size(layout, node.link) if self.rank is None else str(self.rank)
+        sizes = [f"|{layout.symbol(name)}|" for name in node.link]
+        return layout.notation.times.join(sizes) if self.rank is None else str(self.rank)
 
     def _on_matrix(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
+        words, pieces = "%s has rank %s", [layout.matrix(node), self._rank_text(node, layout)]
+        if self.rank is None:
+            words += f" (the number of {_states(node.link)} of %s)"
+            pieces.append(layout.listed(node.link))
         family = node.matrix.free.difference(node.rows, node.columns)
         one = family if isinstance(node, ErrorRates) else self.at_one_value
-        places = {"each value of %s": family - one, "one value of %s": one}
-        where = " and ".join(words for words, names in places.items() if names)
-        yield (
-            "%s has rank %s"
-            + (where and f" at {where}")
-            + ", the same in each condition" * self.shares_value,
-            layout.matrix(node),
-            self._rank_text(node, layout),
-            *(layout.listed(layout.ordered(names)) for names in places.values() if names),
-        )
+        for place, names in (" at each value of %s", family - one), (" at one value of %s", one):
+            if names:
+                words += " and" * words.endswith("value of %s") + place
+                pieces.append(layout.listed(layout.ordered(names)))
+        yield words + ", the same in each condition" * self.shares_value, *pieces
         if isinstance(node, ErrorRates):
             words = "the eigenvalues of the matrices %s tell any two states of %s apart"
             yield words, layout.operator(node), layout.listed(node.link)
@@ -82,18 +83,18 @@ class Condition:
     def _on_states(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
         formula, rank = self.formula, self._rank_text(node, layout)
         for side in node.rows, node.columns:
-            if set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
-                yield "%s is at least %s", _size(layout, side), rank
+            if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
+                verb = "has" if len(side) == 1 else "have"
+                yield f"%s {verb} at least %s {_states(side)}", layout.listed(side), rank
         measured = {name.removesuffix("*") for source in formula.sources for name in source.variables}
         hidden = [name for name in node.link if name not in measured]
         for name in hidden:
             if name in formula.states:
                 yield "the hidden %s has %s states", layout.symbol(name), str(formula.states[name])
-        if undeclared := [name for name in hidden if name not in formula.states]:
-            words = (
-                "the states of the hidden %s are not declared, so %s is taken to be the matrix's smaller side"
-            )
-            yield words, layout.listed(undeclared), rank
+        if any(name not in formula.states for name in hidden):
+            subject = "the hidden %s has" if len(node.link) == 1 else "%s have"
+            words = f"{subject} as many {_states(node.link)} as the smaller side of the matrix (not declared)"
+            yield words, layout.listed(node.link)
 
     def _on_system(self, node: Solution, layout: "Layout") -> list[Clause]:
         unknown = layout.system(node)
@@ -109,8 +110,8 @@ def _joint_states(formula: "Formula", variables: Sequence[str]) -> int | None:
     return math.prod(formula.states[name] for name in variables) if declared else None
 
 
-def _size(layout: "Layout", variables: Sequence[str]) -> str:
-    return layout.notation.times.join(f"|{layout.symbol(name)}|" for name in variables) or "1"
+def _states(variables: Sequence[str]) -> str:
+    return "states" if len(variables) == 1 else "joint states"
 
 
 def conditions_of(formula: "Formula") -> tuple[Condition, ...]:
@@ -152,6 +153,8 @@ def _handed_down(node: Expression, names: frozenset[str]) -> list[tuple[Expressi
             return [(body, names.union(variables))]
         case Sum(variables, body):
             return [(body, names.difference(variables))]
+        case At(pins, body):
+            return [(body, names.difference(dict(pins)))]
         case Solve(left, matrix, right, rows, columns):
             bound = (left, columns), (matrix, rows + columns), (right, rows)
             return [(child, names.difference(indices)) for child, indices in bound if child]

@@ -58,6 +58,27 @@ class Formula:
             lines += [r"\quad " + notation.words("and ") + clause for clause in others]
         return f"$${aligned(lines)}$$"
 
+    def to_sympy(self, tables: Mapping[str, Any] | None = None) -> Any:
+        """A sympy expression in the query's variables, which `subs` and `doit` evaluate exactly.
+
+        `tables` may hold an array of rationals for each source, with axes in the order that it names them.
+        """
+        from idme_asp.formula.to_sympy import to_sympy
+
+        return to_sympy(self, tables or {})
+
+    def to_json(self) -> str:
+        from idme_asp.formula.stored import dumps
+
+        return dumps(self)
+
+    @staticmethod
+    def from_json(text: str | bytes) -> "Formula":
+        """Loads the text of `to_json`, or the output of `idme identify --format json`."""
+        from idme_asp.formula.stored import loads
+
+        return loads(text)
+
     def describe(self, node: Expression) -> str:
         """How the printed formula refers to a node, or to the matrix or system that the node inverts."""
         layout = self.layout(TEXT)
@@ -82,5 +103,5 @@ class Formula:
 
 
 def after_parts(_parts: list[Any], kind: type, fields: tuple[Any, ...]) -> Any:
-    """Unpickles a deep object. Its parts go first, children before parents, so that pickle never recurses far."""
+    """Unpickles a deep object. Its parts go first, children before parents, to spare pickle's recursion."""
     return kind(*fields)

@@ -9,6 +9,7 @@ from idme_asp.formula.notation import Notation
 from idme_asp.formula.parts import named_parts
 from idme_asp.formula.tree import (
     AnyValue,
+    At,
     Equation,
     ErrorRates,
     Expression,
@@ -32,12 +33,17 @@ INDEX = -1
 class Scope(NamedTuple):
     primes: Mapping[str, int]  # of each variable that is bound here, or INDEX for a matrix index
     unknown: str = "T"
+    pins: Mapping[str, str] = {}
 
     def binding(self, variables: Iterable[str]) -> "Scope":
-        return self._replace(primes={**self.primes, **{v: self.primes.get(v, -1) + 1 for v in variables}})
+        return self._with({name: self.primes.get(name, -1) + 1 for name in variables})
 
     def indexing(self, variables: Iterable[str]) -> "Scope":
-        return self._replace(primes={**self.primes, **dict.fromkeys(variables, INDEX)})
+        return self._with(dict.fromkeys(variables, INDEX))
+
+    def _with(self, primes: Mapping[str, int]) -> "Scope":
+        pins = {name: state for name, state in self.pins.items() if name not in primes}
+        return Scope({**self.primes, **primes}, self.unknown, pins)
 
 
 TOP = Scope({})
@@ -86,6 +92,8 @@ class Layout:
 
     def symbol(self, name: str, scope: Scope = TOP) -> str:
         primes, spelled = scope.primes.get(name, 0), self.notation.name
+        if name in scope.pins:
+            return f"{spelled(name)}={spelled(scope.pins[name])}"
         if primes != INDEX:
             return spelled(name) + "'" * primes
         return spelled(name.upper()) if self.capitals else self.notation.marked % spelled(name)
@@ -94,7 +102,7 @@ class Layout:
         return ",".join([self.symbol(name, scope) for name in variables])
 
     def distribution(self, of: Distribution | Probability, scope: Scope = TOP) -> str:
-        notation, pins, letter = self.notation, dict(of.pins), "P"
+        notation, pins, letter = self.notation, {**scope.pins, **dict(of.pins)}, "P"
         source = self.formula.sources[of.source] if isinstance(of, Probability) else of
         starred = {name for name in self.formula.missing.values() if f"{name}*" in source.variables}
         if isinstance(of, Probability):
@@ -177,6 +185,8 @@ class Layout:
                 scope = scope.binding(variables)
                 below = notation.sentence("any %s", self.listed(variables, scope))
                 return self._subscripted(self.piece(body, scope), below)
+            case At(pins, body):
+                return self._mention(body, scope._replace(pins={**scope.pins, **dict(pins)}))
             case Solve():
                 return self._matrix_product(_upright(node), scope)
             case ErrorRates():
@@ -211,7 +221,11 @@ class Layout:
         return self._subscripted(text, self._entry(unpaired, scope))
 
     def _entry(self, indices: Names, scope: Scope) -> str:
-        return ",".join(f"{self.symbol(n, TOP.indexing([n]))}={self.symbol(n, scope)}" for n in indices)
+        values = [
+            self.notation.name(scope.pins[n]) if n in scope.pins else self.symbol(n, scope) for n in indices
+        ]
+        index = TOP.indexing(indices)
+        return ",".join(f"{self.symbol(n, index)}={value}" for n, value in zip(indices, values, strict=True))
 
     def _subscripted(self, text: str, below: str) -> tuple[str, Binding]:
         return f"{self.notation.group % text}_{{{below}}}", Binding.ATOM

@@ -1,0 +1,154 @@
+# mypy: allow-subclassing-any
+"""What sympy lacks for a formula. Each class keeps all its symbols in `args`, where `Sum` and `subs` see them.
+
+`doit` leaves an object as it is until only numbers remain in it, because a pseudoinverse depends on the rank.
+It gives `nan` where a condition fails.
+"""
+
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
+
+MIXTURES_TRIED = 8
+
+
+class _Shown(sympy.Expr):
+    """Prints its `shown` arguments into a template for text or for LaTeX."""
+
+    is_commutative = True
+    templates: tuple[str, str]
+
+    def shown(self, printer: Any) -> list[str]:
+        return [printer._print(argument) for argument in self.args]
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.templates[0].format(*self.shown(printer))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = self.templates[1].format(*self.shown(printer))
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+
+class Probability(_Shown):
+    """Arguments: its value in cells of the source's table, a letter, outcomes, interventions, conditions."""
+
+    templates = "{}({})", "{}({})"
+
+    def shown(self, printer: Any) -> list[str]:
+        bar, do = (r" \mid ", r"\mathrm{do}") if isinstance(printer, LatexPrinter) else ("|", "do")
+        outcomes, interventions, conditions = (",".join(map(printer._print, part)) for part in self.args[2:])
+        given = ",".join(filter(None, [interventions and f"{do}({interventions})", conditions]))
+        return [printer._print(sympy.Symbol(self.args[1].name)), outcomes + (given and bar + given)]
+
+    def doit(self, **hints: Any) -> Any:
+        return self.args[0].doit(**hints)
+
+
+class Tabulated(_Shown):
+    """An entry at all values of some bound symbols. Arguments: the entry, the symbols, their sizes."""
+
+    templates = "[{}]_{}", r"\left[{}\right]_{{{}}}"
+
+    @property
+    def free_symbols(self) -> Any:
+        return (self.args[0].free_symbols - set(self.args[1])) | self.args[2].free_symbols
+
+    def _eval_subs(self, old: Any, new: Any) -> Any:
+        return self if old in self.args[1] else None
+
+    def entries(self) -> list[Any]:
+        """In the order of a C array."""
+        entry, symbols, sizes = self.args
+        states = product(*(sympy.Range(size) for size in sizes))
+        return [entry.xreplace(dict(zip(symbols, values, strict=True))).doit() for values in states]
+
+
+class _Computed(_Shown):
+    def doit(self, **hints: Any) -> Any:
+        return self if self.free_symbols else self.compute(*self.args)
+
+    def compute(self, *arguments: Any) -> Any:
+        raise NotImplementedError
+
+
+@lru_cache(maxsize=256)
+def _pseudoinverse(matrix: Any, rank: Any) -> Any:
+    """None unless the matrix has that rank. Rank 0 stands for any."""
+    if not all(entry.is_finite for entry in matrix) or rank not in (0, matrix.rank()):
+        return None
+    return matrix.pinv()
+
+
+def _matrix(height: Any, entries: list[Any]) -> Any:
+    return sympy.ImmutableMatrix(height, len(entries) // height, entries)
+
+
+class AnyValue(_Computed):
+    """The mean of the entries that have a value. In a model of the graph they are equal."""
+
+    templates = "any{}", r"\operatorname{{any}}{}"
+
+    def compute(self, *arguments: Any) -> Any:
+        defined = [entry for entry in arguments[0].entries() if entry.is_finite]
+        return sympy.Add(*defined) / len(defined) if defined else sympy.nan
+
+
+class MatrixProduct(_Computed):
+    """Arguments: a row, the matrix whose pseudoinverse is taken, a column, and the rank that is needed."""
+
+    templates = "({} {}^+ {})", r"\left({}\, {}^{{+}}\, {}\right)"
+
+    def compute(self, *arguments: Any) -> Any:
+        left, matrix, right = (side.entries() for side in arguments[:3])
+        inverse = _pseudoinverse(_matrix(len(right), matrix), arguments[3])
+        return sympy.nan if inverse is None else (_matrix(1, left) * inverse).dot(right)
+
+
+class ErrorRate(_Computed):
+    """One entry of the eigenvectors that `joint · matrix⁺` has at all probes.
+
+    Arguments: `joint` and `matrix`, each over probes, rows and columns; height; width; rank; row; vector.
+    """
+
+    templates = "eig({0} {1}^+)[{5}, {6}]", r"\operatorname{{eig}}\left({0}\, {1}^{{+}}\right)_{{{5},{6}}}"
+
+    def compute(self, *arguments: Any) -> Any:
+        *system, row, vector = arguments
+        vectors = _eigenvectors(*system)
+        return vectors[vector][row] / sum(vectors[vector]) if vectors else sympy.nan
+
+
+@lru_cache(maxsize=16)
+def _eigenvectors(joint: Any, matrix: Any, height: Any, width: Any, rank: Any) -> list[Any]:
+    joints, matrices, cells, operators = joint.entries(), matrix.entries(), int(height * width), []
+    for at in range(0, len(joints), cells):
+        inverse = _pseudoinverse(_matrix(height, matrices[at : at + cells]), rank)
+        if inverse is not None:
+            operators.append(_matrix(height, joints[at : at + cells]) * inverse)
+    # Positive weights keep the wanted eigenvalues from zero; almost any tell them apart.
+    for base in range(2, 2 + MIXTURES_TRIED):
+        mixture = sum((base**power * each for power, each in enumerate(operators)), sympy.zeros(height))
+        vectors = [space[0] for value, times, space in mixture.eigenvects() if value != 0 and times == 1]
+        if len(vectors) == rank:
+            return vectors
+    return []
+
+
+class Solution(_Computed):
+    """Arguments: the target, and tables of linear expressions in an unknown function that must all be zero."""
+
+    templates = "({} where 0 = {})", r"\left({} \text{{ where }} 0 = {}\right)"
+
+    def compute(self, *arguments: Any) -> Any:
+        system = sympy.Tuple(arguments[0].doit(), *(zero for each in arguments[1] for zero in each.entries()))
+        cells = {cell: sympy.Dummy() for cell in system.atoms(AppliedUndef)}
+        target, *zeros = system.xreplace(cells)
+        if not system.has(sympy.nan, sympy.zoo):
+            for solution in sympy.linsolve(zeros, list(cells.values())):
+                value = target.xreplace(dict(zip(cells.values(), solution, strict=True))).expand()
+                return sympy.nan if value.free_symbols else value
+        return sympy.nan

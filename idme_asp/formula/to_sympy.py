@@ -1,0 +1,178 @@
+"""A formula as a sympy expression in the cells of the sources' tables."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+
+from idme_asp.errors import InputError
+from idme_asp.formula import sympy_nodes, tree
+from idme_asp.formula.formula import Formula
+from idme_asp.formula.tree import Expression
+from idme_asp.problem.distribution import Distribution, Names, Pins
+
+# sympy writes out shared parts at each use, and recurses.
+MOST_NODES, MOST_DEPTH = 20_000, 60
+
+Scope = Mapping[str, Any]  # the symbol of each variable
+
+
+def to_sympy(formula: Formula, tables: Mapping[str, Any]) -> Any:
+    size: dict[Expression, int] = {}
+    depth: dict[Expression, int] = {}
+    for node in tree.walk(formula.expression):
+        size[node] = 1 + sum(size[child] for child in node.children)
+        depth[node] = 1 + max((depth[child] for child in node.children), default=0)
+        if size[node] > MOST_NODES or depth[node] > MOST_DEPTH:
+            raise InputError(
+                f"written out in full, this formula passes what sympy can hold ({MOST_NODES} nodes, "
+                f"{MOST_DEPTH} levels); `to_json` and `evaluate` have no such limit"
+            )
+    scope = {name: sympy.Symbol(name) for name in formula.query.axes}
+    return _Translator(formula, tables).translated(formula.expression, scope)
+
+
+def _exact_array(source: Distribution, values: Any) -> Any:
+    cells = np.array(values, dtype=object)
+    try:
+        if cells.ndim == len(source.axes):
+            # By way of text, so that 0.1 is a tenth. `Fraction` reads numbers only.
+            return sympy.Array([sympy.Rational(Fraction(str(cell))) for cell in cells.flat], cells.shape)
+    except ValueError:
+        pass
+    raise InputError(f"{source.text!r} needs an array of rationals with the axes {', '.join(source.axes)}")
+
+
+def _pinned(pins: Pins) -> dict[str, Any]:
+    """A state that is named by a label stays a symbol for its number."""
+    return {n: sympy.Integer(s) if s.isdecimal() else sympy.Symbol(f"{n}={s}") for n, s in pins}
+
+
+class _Translator:
+    def __init__(self, formula: Formula, tables: Mapping[str, Any]) -> None:
+        self.formula = formula
+        self.sizes: dict[str, Any] = {}
+        self.tables = []
+        known = [source.text for source in formula.sources]
+        if strangers := [key for key in tables if key not in known]:
+            raise InputError(f"{strangers[0]!r} is not a source; the sources are {', '.join(known)}")
+        for source in formula.sources:
+            if source.text not in tables:
+                self.tables.append(sympy.IndexedBase(sympy.Symbol(source.text)))
+                continue
+            self.tables.append(_exact_array(source, tables[source.text]))
+            for axis, length in zip(source.axes, self.tables[-1].shape, strict=True):
+                name, states = axis.removesuffix("*"), length - axis.endswith("*")
+                if self.sizes.setdefault(name, formula.states.get(name, states)) != states:
+                    raise InputError(f"{source.text!r} gives {name} {states} states, not {self.sizes[name]}")
+        self.sizes |= dict.fromkeys(formula.missing, 2) | dict(formula.states)
+        for node in tree.walk(formula.expression):
+            if isinstance(node, tree.ErrorRates):
+                self.sizes.setdefault(node.link[0], self.rank(node))
+
+    def size(self, *names: str) -> Any:
+        """The number of joint states. An axis `x*` has one more than `x`."""
+        plain = [name.removesuffix("*") for name in names]
+        sizes = [self.sizes.get(name, sympy.Symbol(f"|{name}|")) for name in plain]
+        return sympy.Mul(*(size + name.endswith("*") for name, size in zip(names, sizes, strict=True)))
+
+    def rank(self, node: tree.Solve | tree.ErrorRates) -> Any:
+        measured = {name.removesuffix("*") for source in self.formula.sources for name in source.variables}
+        if all(name in self.sizes or name in measured for name in node.link):
+            return self.size(*node.link) if node.link else sympy.S.Zero
+        return sympy.Min(self.size(*node.rows), self.size(*node.columns))
+
+    def binding(self, variables: Iterable[str], scope: Scope) -> dict[str, Any]:
+        """The scope with new symbols for `variables`. The hidden ones stay, under keys that name nothing."""
+        inner = {f"\0{symbol}": symbol for symbol in scope.values()} | dict(scope)
+        for name in variables:
+            spelled = name
+            while f"\0{spelled}" in inner:
+                spelled += "'"
+            inner[name] = inner[f"\0{spelled}"] = sympy.Symbol(spelled)
+        return inner
+
+    def summed(self, entry: Any, variables: Iterable[str], scope: Scope) -> Any:
+        limits = [(scope[name], 0, self.size(name) - 1) for name in variables]
+        return sympy.Sum(entry, *limits) if limits else entry
+
+    def tabulated(self, node: Expression | None, variables: Names, scope: Scope) -> Any:
+        """Without a node, the unit vector that picks the variables' present values."""
+        inner = self.binding(variables, scope)
+        if node is None:
+            entry = sympy.Mul(*(sympy.KroneckerDelta(inner[name], scope[name]) for name in variables))
+        else:
+            entry = self.translated(node, inner)
+        symbols = sympy.Tuple(*(inner[name] for name in variables))
+        return sympy_nodes.Tabulated(entry, symbols, sympy.Tuple(*map(self.size, variables)))
+
+    def position(self, variables: Names, scope: Scope) -> Any:
+        return sympy.Add(
+            *(scope[name] * self.size(*variables[at + 1 :]) for at, name in enumerate(variables))
+        )
+
+    def translated(self, node: Expression, scope: Scope) -> Any:
+        match node:
+            case tree.Probability():
+                return self.probability(node, scope)
+            case tree.Product(factors):
+                return sympy.Mul(*(self.translated(factor, scope) for factor in factors))
+            case tree.Quotient(numerator, denominator):
+                return self.translated(numerator, scope) / self.translated(denominator, scope)
+            case tree.Sum(variables, body):
+                scope = self.binding(variables, scope)
+                return self.summed(self.translated(body, scope), variables, scope)
+            case tree.AnyValue(variables, body):
+                return sympy_nodes.AnyValue(self.tabulated(body, variables, scope))
+            case tree.At(pins, body):
+                return self.translated(body, self.binding((), scope) | _pinned(pins))
+            case tree.Solve(left, matrix, right, rows, columns):
+                sides = (left, columns), (matrix, rows + columns), (right, rows)
+                return sympy_nodes.MatrixProduct(
+                    *(self.tabulated(*side, scope) for side in sides), self.rank(node)
+                )
+            case tree.ErrorRates(joint, matrix, rows, columns, link):
+                axes = (*sorted(joint.free.difference(rows, columns)), *rows, *columns)
+                return sympy_nodes.ErrorRate(
+                    *(self.tabulated(side, axes, scope) for side in (joint, matrix)),
+                    *(self.size(*rows), self.size(*columns), self.rank(node)),
+                    *(self.position(rows, scope), self.position(link, scope)),
+                )
+            case tree.Unknown(variables):
+                return sympy.Function("T")(*(scope[name] for name in variables))
+            case tree.Equation(left, right):
+                return self.translated(left, scope) - self.translated(right, scope)
+            case tree.Solution(_, equations, target):
+                zeros = [self.tabulated(each, tuple(sorted(each.free)), scope) for each in equations]
+                return sympy_nodes.Solution(self.translated(target, scope), sympy.Tuple(*zeros))
+        raise TypeError(node)
+
+    def probability(self, leaf: tree.Probability, scope: Scope) -> Any:
+        sources, pins = self.formula.sources, dict(leaf.pins)
+        values = {name: scope[name] for name in leaf.free} | _pinned(leaf.pins)
+        value = self.margin(leaf.source, values, scope)
+        given = {name.removesuffix("*") for name in sources[leaf.source].conditions}
+        if set(leaf.conditions) - given:
+            conditions = {name: values[name] for name in leaf.conditions + leaf.interventions}
+            value /= self.margin(leaf.source, conditions, scope)
+        letter = sympy.core.symbol.Str(f"P{leaf.source + 1}" if len(sources) > 1 else "P")
+        shown = [
+            sympy.Tuple(*(sympy.core.symbol.Str(f"{n}={pins[n]}") if n in pins else scope[n] for n in names))
+            for names in (leaf.outcomes, leaf.interventions, leaf.conditions)
+        ]
+        return sympy_nodes.Probability(value, letter, *shown)
+
+    def margin(self, number: int, values: Scope, scope: Scope) -> Any:
+        """The source's table at `values`, summed over its other axes."""
+        source = self.formula.sources[number]
+        rest = [axis for axis in source.axes if axis.removesuffix("*") not in values]
+        inner = self.binding(rest, scope)
+        at = {axis: inner[axis] if axis in rest else values[axis.removesuffix("*")] for axis in source.axes}
+        cell = sympy.Indexed(self.tables[number], *at.values())
+        for indicator, name in self.formula.missing.items():
+            if indicator in values and indicator not in source.variables and f"{name}*" in source.outcomes:
+                # `x*` shows by itself whether `x` was recorded: this is 1 where the two agree, and else 0.
+                cell *= abs(values[indicator] - sympy.floor(at[f"{name}*"] / self.size(name)))
+        return self.summed(cell, rest, inner)
