@@ -4,13 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from idme_asp.batch.run import run_batch as run_batch
     from idme_asp.errors import EvaluationError as EvaluationError
     from idme_asp.errors import InputError as InputError
     from idme_asp.errors import RankError as RankError
+    from idme_asp.experiments.experiment import run_experiment as run_experiment
+    from idme_asp.experiments.families import generate as generate
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
+    from idme_asp.models.counterexamples import counterexample as counterexample
     from idme_asp.models.jacobian import jacobian_test as jacobian_test
+    from idme_asp.models.pair import Counterexample as Counterexample
     from idme_asp.result import Result as Result
     from idme_asp.result import Status as Status
 
@@ -25,6 +30,11 @@ _HOMES = {
     "Table": "formula.table",
     "identify": "identification",
     "jacobian_test": "models.jacobian",
+    "counterexample": "models.counterexamples",
+    "Counterexample": "models.pair",
+    "run_batch": "batch.run",
+    "generate": "experiments.families",
+    "run_experiment": "experiments.experiment",
 }
 __all__ = list(_HOMES)
 

@@ -12,6 +12,7 @@ COMMANDS = {
     "identify": "find a formula for a query, or say why there is none",
     "estimate": "turn data files into an effect with an interval",
     "suggest": "list the cheapest further studies that would give a formula",
+    "counterexample": "find two models that agree on the data and differ on the query",
     "draw": "draw the graph or the derivation",
     "facts": "print the facts that the ASP encodings read",
     "batch": "identify every problem of a JSON Lines file",

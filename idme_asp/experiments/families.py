@@ -34,6 +34,12 @@ FAMILIES = {
 }
 
 
+def family_named(name: str) -> Family:
+    if name not in FAMILIES:
+        raise InputError(f"unknown family {name!r}; {nearest_hint(name, FAMILIES)}")
+    return FAMILIES[name]
+
+
 def generate(
     family: str, size: int | None = None, count: int | None = None, seed: int = 0, most_sources: int = 1
 ) -> Iterator[ProblemDict]:
@@ -42,9 +48,7 @@ def generate(
     `count` is 100 by default, and a longer run starts with the problems of a shorter one. The family
     "every" gives all its problems by default, with up to `most_sources` sources each.
     """
-    if family not in FAMILIES:
-        raise InputError(f"unknown family {family!r}; {nearest_hint(family, FAMILIES)}")
-    draw, sizes, usual_size, _ = FAMILIES[family]
+    draw, sizes, usual_size, _ = family_named(family)
     size = usual_size if size is None else size
     if size not in sizes:
         raise InputError(f"the family {family!r} has sizes from {sizes[0]} to {sizes[-1]}, not {size}")

@@ -54,8 +54,8 @@ class Verdict:
         if not names:
             return reason
         return (
-            f"{reason} So no formula holds for all numbers of states. One with rank conditions may still exist "
-            "for other numbers, such as a proxy with more states; declare the states to settle it."
+            f"{reason} So no formula holds for all numbers of states. One with rank conditions may still "
+            "exist for other numbers, such as a proxy with more states; declare the states to settle it."
         )
 
 

@@ -7,8 +7,8 @@ UNRECORDED = "NA"
 
 
 def undeclared(problem: Problem) -> tuple[str, ...]:
-    """The variables whose number of states is open. A missingness indicator always has two."""
-    return tuple([n for n in problem.graph.names if n not in problem.states and n not in problem.missing])
+    """The variables whose number of states is open."""
+    return tuple([name for name in problem.graph.names if name not in problem.states])
 
 
 def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:

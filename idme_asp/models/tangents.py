@@ -1,8 +1,9 @@
 """A random model modulo a prime, with the derivatives of its distributions in random directions.
 
-The coordinates are the c-factors themselves. For a set S that bidirected edges connect, Q[S] is any table over
-S and its parents whose sum over a member without children in S is Q of the other members. Confounders with
-enough states reach an open set of such tables, so the cells that these sums leave open are free parameters.
+The coordinates are the c-factors themselves. For a district S, a set that bidirected edges connect, Q[S] is
+any table over S and its parents whose sum over a member without children in S is Q of the other members.
+Confounders with enough states reach an open set of such tables, so the cells that these sums leave open are
+free parameters.
 
 An array here has an axis for each variable, of length 1 where it does not depend on it. Along one more, last,
 axis come the value and then its derivatives.
