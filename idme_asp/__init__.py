@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from idme_asp.errors import RankError as RankError
     from idme_asp.experiments.experiment import run_experiment as run_experiment
     from idme_asp.experiments.families import generate as generate
+    from idme_asp.estimation.api import estimate as estimate
+    from idme_asp.estimation.api import estimate_all as estimate_all
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
@@ -28,6 +30,8 @@ _HOMES = {
     "Result": "result",
     "Status": "result",
     "Table": "formula.table",
+    "estimate": "estimation.api",
+    "estimate_all": "estimation.api",
     "identify": "identification",
     "jacobian_test": "models.jacobian",
     "counterexample": "models.counterexamples",

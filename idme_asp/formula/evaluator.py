@@ -70,10 +70,10 @@ class Evaluator:
                 if waiting := [part for part in inputs(node) if part not in self.tables]:
                     stack += [node, *waiting[::-1]]
                 else:
-                    self.tables[node] = self._compute(node)
+                    self.tables[node] = self.compute(node)
         return self.tables[root]
 
-    def _compute(self, node: Expression) -> Table:
+    def compute(self, node: Expression) -> Table:
         parts = [self.tables[part] for part in inputs(node)]
         match node:
             case Probability():

@@ -15,7 +15,7 @@ def leaf_table(leaf: Probability, source: Distribution, table: Table, missing: M
     recorded = {name: f"{name}*" for name in missing.values() if f"{name}*" in source.variables}
     labels = table.labels
     for indicator, name in missing.items():
-        if name in recorded and indicator not in source.variables:
+        if recorded.get(name) in table.variables and indicator not in source.variables:
             table = _with_indicator(table, recorded[name], indicator, recorded[name] in source.outcomes)
     outcomes = {recorded.get(name, name) for name in leaf.outcomes}
     conditions = {recorded.get(name, name) for name in leaf.conditions}

@@ -1,0 +1,60 @@
+"""Time and peak memory of `idme estimate`, with 1,000 resamples, on large files. Needs Linux.
+
+Usage: python benchmarks/large_data.py [ROWS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PROXIES = "u -> x; u -> y; x -> y; u -> w; u -> z; z -> x; w -> y"
+OTHERS = [f"v{number}" for number in range(46)]
+# Run apart, because a process starts out with the peak memory of its parent.
+WRITE = "import duckdb, sys; duckdb.sql('SET enable_progress_bar = false'); duckdb.sql(sys.argv[1])"
+
+
+def write(path: Path, rows: int, others: list[str]) -> None:
+    def coin(name: str, chance: str) -> str:
+        return f"(hash(hash(i) // 3 + hash('{name}') // 3) % 1000 < 1000 * ({chance}))::INT AS {name}"
+
+    chances = {"u": "0.4", "z": "0.2 + 0.6 * u", "w": "0.1 + 0.7 * u", "x": "0.2 + 0.3 * u + 0.2 * z"}
+    chances |= {"y": "0.1 + 0.2 * x + 0.3 * u + 0.1 * w"} | dict.fromkeys(others, "0.5")
+    people = f"SELECT i AS id, {', '.join(map(coin, chances, chances.values()))} FROM range({rows}) AS t(i)"
+    subprocess.run(
+        [sys.executable, "-c", WRITE, f"COPY (SELECT * EXCLUDE (u) FROM ({people})) TO '{path}'"], check=True
+    )
+
+
+def measure(title: str, path: Path, graph: str, others: list[str], query: str = "P(y|do(x))") -> None:
+    source = f"P({','.join(['x', 'y', 'z', 'w', *others])})"
+    command = [Path(sys.executable).with_name("idme"), "estimate", "--graph", graph, "--query", query]
+    start = time.perf_counter()
+    process = subprocess.Popen([*command, "--table", source, path], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"{title}: no estimate")
+    processor = usage.ru_utime + usage.ru_stime
+    print(
+        f"{title:36} {path.stat().st_size / 1e6:7.0f} {seconds:7.1f} {processor:11.1f} {usage.ru_maxrss / 1024:7.0f}",
+        flush=True,
+    )
+
+
+def main(rows: int = 10_000_000) -> None:
+    print(f"{f'{rows:,} rows':36} file MB seconds CPU seconds peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, name in (("CSV", "narrow.csv"), ("Parquet", "narrow.parquet")):
+            write(path := Path(folder, name), rows, [])
+            measure(f"{title}, 4 variables", path, PROXIES, [])
+        write(path := Path(folder, "wide.csv"), rows, OTHERS)
+        measure(
+            "CSV, 50 variables, 4 needed", path, "; ".join([PROXIES, *(f"y -> {v}" for v in OTHERS)]), OTHERS
+        )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

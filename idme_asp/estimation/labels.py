@@ -1,0 +1,109 @@
+"""The labels of states: which spellings are one state, and in what order states come."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+from idme_asp.errors import InputError
+
+EMPTY = ""
+_NO_VALUE = {"na", "n/a", "<na>", "nan", "null", ".", "?", "#n/a", "#value!", "#ref!", "#div/0!", "#null!"}
+_BASELINE = re.compile(
+    r"0|-|n|no|(no|not)[ _-].*|non.*|neg(ative)?|never|absent|controls?|placebo|low|normal|healthy|well|alive"
+    r"|un(exposed|treated|vaccinated|affected|infected)"
+)
+# Past these counts a column is taken for a measurement or an identifier, unless its states are declared.
+MOST_FRACTIONS, MOST_NUMBERS, MOST_LABELS = 10, 30, 1000
+
+
+def cleaned(text: str) -> str:
+    """A cell without stray spaces, and without the `.0` that software puts after whole numbers."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if text.casefold() in _NO_VALUE:
+        return EMPTY
+    return text[:-2] if re.fullmatch(r"-?\d+\.0", text) else text
+
+
+def number(label: str) -> float | None:
+    if re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", label):
+        return float(label.replace(",", "."))
+    return None
+
+
+def loose(label: str) -> str:
+    """What is left of a label when letter case and the spelling of numbers and truth values are set aside."""
+    value, folded = number(label), label.casefold()
+    return {"false": "0", "true": "1"}.get(folded, folded) if value is None else f"{value:.17g}"
+
+
+def is_baseline(label: str) -> bool:
+    return bool(_BASELINE.fullmatch(loose(label)))
+
+
+def in_order(labels: Iterable[str]) -> tuple[str, ...]:
+    """Numbers by value. Words alphabetically, after any such as `no` or `control` that name a baseline."""
+
+    def key(label: str) -> tuple[object, ...]:
+        value = number(loose(label))
+        padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+        return math.inf if value is None else value, not is_baseline(label), padded, label
+
+    return tuple(sorted(labels, key=key))
+
+
+def listed(labels: Sequence[str]) -> str:
+    return ", ".join(repr(label[:40]) for label in labels[:8]) + (", ..." if len(labels) > 8 else "")
+
+
+def check_discrete(place: str, name: str, labels: Sequence[str], rows: float) -> None:
+    values = [value for value in map(number, labels) if value is not None]
+    fractions = sum(not value.is_integer() for value in values)
+    if len(values) > MOST_NUMBERS or fractions > MOST_FRACTIONS or fractions > max(3, rows / 2):
+        kind = "looks continuous"
+    elif len(labels) > MOST_LABELS:
+        kind = "looks like an identifier"
+    else:
+        return
+    raise InputError(
+        f"{place}: the column {name!r} {kind}, with {len(labels):,} or more different values "
+        f"({listed(labels)}); cut it into a few groups, or declare its number of states if each value is one"
+    )
+
+
+def check_spellings(place: str, name: str, labels: Sequence[str]) -> None:
+    """`yes` and `Yes` are a slip, but `AA` and `Aa` are two genotypes, so neither may be guessed."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(loose(label), label)) != label:
+            raise InputError(
+                f"{place}: the column {name!r} has both {other!r} and {label!r}; spell each state one way, "
+                f"or declare the states {name}={len(labels)} if they differ"
+            )
+
+
+def position(label: str, labels: Sequence[str]) -> int | None:
+    """The number of the state that `label` names, as it stands or in another spelling."""
+    if label in labels:
+        return labels.index(label)
+    alike = [at for at, other in enumerate(labels) if loose(other) == loose(label)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def united(name: str, found: Mapping[str, Sequence[str]], may_lack: Iterable[str]) -> tuple[str, ...]:
+    """The labels of a variable, from those in each place. Only the places `may_lack` need not show all."""
+    fullest = max(found, key=lambda place: len(found[place]))
+    labels, excused = tuple(found[fullest]), set(may_lack)
+    for place, own in found.items():
+        positions = {position(label, labels) for label in own}
+        if None in positions or len(positions) < len(own):
+            advice = "give each state the same label everywhere"
+        elif len(own) < len(labels) and place not in excused:
+            advice = f"if a state just never occurs there, declare the states {name}={len(labels)}"
+        else:
+            continue
+        raise InputError(
+            f"the labels of {name!r} do not match: {listed(labels)} in {fullest}, "
+            f"but {listed(own)} in {place}; {advice}"
+        )
+    return labels

@@ -1,0 +1,182 @@
+"""What a user gives for each source: rows, counts, probabilities, or a sensitivity and a specificity."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from idme_asp.errors import InputError
+from idme_asp.estimation.datafile import COUNT, PROBABILITY, DataFile, folded
+from idme_asp.estimation.filters import Test, parse_filter
+from idme_asp.estimation.labels import MOST_NUMBERS, is_baseline, listed, position
+from idme_asp.estimation.tally import GLANCE
+from idme_asp.formula.given import check_axes
+from idme_asp.formula.table import Table
+from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.names import excerpt
+
+FEW_COLUMNS = 16
+_WEIGHT_NAMES = {"n", "counts", "freq", "frequency", "number", "total", "weight", "weights", "wt"}
+_WEIGHT_NAMES |= {"p", "pr", "prob", "probs", "probabilities", "proportion", "percent", "share", "value"}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a file that belong to one source."""
+
+    distribution: Distribution
+    file: DataFile
+    columns: Mapping[str, int]
+    tests: Sequence[Test]
+    weight: int | None
+
+    @property
+    def published(self) -> bool:
+        return self.weight is not None and folded(self.file.header[self.weight]) == PROBABILITY
+
+    @property
+    def condition(self) -> str:
+        return (
+            " AND ".join(test.sql(self.file.column(test.column, "a filter")) for test in self.tests) or "true"
+        )
+
+    def __str__(self) -> str:
+        return self.file.name + (f" where {' and '.join(map(str, self.tests))}" if self.tests else "")
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """P(measured | true) for a variable with two states."""
+
+    distribution: Distribution
+    sensitivity: float
+    specificity: float
+    positive: str | None = None
+
+    def positive_state(self, labels: Sequence[str]) -> int:
+        if len(labels) != 2:
+            raise InputError(
+                f"{self.distribution}: a sensitivity is for two states, but they are {listed(labels)}"
+            )
+        baseline = [is_baseline(label) for label in labels]
+        guess = baseline.index(False) if sum(baseline) == 1 else None
+        state = guess if self.positive is None else position(self.positive, labels)
+        if state is None:
+            raise InputError(
+                f"{self.distribution}: say which of {listed(labels)} the sensitivity is for, "
+                f"as in positive={labels[1]}"
+            )
+        return state
+
+    def table(self, labels: Mapping[str, Sequence[str]]) -> Table:
+        values = np.array(
+            [[self.specificity, 1 - self.sensitivity], [1 - self.specificity, self.sensitivity]]
+        )
+        for axis, name in enumerate(self.distribution.axes):
+            values = values if self.positive_state(labels[name]) else np.flip(values, axis)
+        return Table(self.distribution.axes, values)
+
+
+def open_sources(distributions: Sequence[Distribution], given: Sequence[Any]) -> list[Rows | Accuracy]:
+    """Sources that name the same file, or the same DataFrame, get the same `DataFile`."""
+    files: dict[object, DataFile] = {}
+    variables = {name for distribution in distributions for name in distribution.variables}
+    sources: list[Rows | Accuracy] = []
+    for distribution, entry in zip(distributions, given, strict=True):
+        keys = entry if isinstance(entry, Mapping) else {"data": entry}
+        if keys.keys() - {"positive"} == {"sensitivity", "specificity"}:
+            sources.append(_accuracy(distribution, keys))
+            continue
+        if keys.keys() - {"where"} != {"data"}:
+            raise InputError(
+                f"the table of {distribution} has the keys {list(keys)}; it needs data and perhaps where, "
+                "or sensitivity, specificity and perhaps positive"
+            )
+        data = (
+            Path(keys["data"]).expanduser() if isinstance(keys["data"], str | os.PathLike) else keys["data"]
+        )
+        identity = data.resolve() if isinstance(data, Path) else id(data)
+        if identity not in files:
+            name = str(data) if isinstance(data, Path) else f"the table of {distribution}"
+            files[identity] = DataFile(_readable(distribution, data), name, variables)
+        tests = parse_filter(keys["where"]) if "where" in keys else []
+        sources.append(_rows(distribution, files[identity], tests, variables))
+    return sources
+
+
+def _accuracy(distribution: Distribution, keys: Mapping[str, Any]) -> Accuracy:
+    if len(distribution.axes) != 2 or distribution.outcomes != distribution.axes[:1]:
+        raise InputError(f"a sensitivity and a specificity describe P(measured|true), not {distribution}")
+    for key in ("sensitivity", "specificity"):
+        if not isinstance(keys[key], int | float) or not 0 <= keys[key] <= 1:
+            raise InputError(
+                f"{distribution}: the {key} must be a number from 0 to 1, not {excerpt(keys[key])}"
+            )
+    positive = str(keys["positive"]) if "positive" in keys else None
+    return Accuracy(distribution, keys["sensitivity"], keys["specificity"], positive)
+
+
+def _readable(distribution: Distribution, data: object) -> object:
+    if isinstance(data, Path):
+        return data
+    import pandas
+
+    if isinstance(data, pandas.DataFrame | pandas.Series):
+        return data
+    if not isinstance(data, Table):
+        raise InputError(f"{distribution} needs a file name, a DataFrame or a Table, not {excerpt(data)}")
+    check_axes(distribution, data)
+    known = ~np.isnan(data.values)
+    columns = {}
+    for (name, size), codes in zip(data.sizes.items(), np.argwhere(known).T, strict=True):
+        labels = data.labels.get(name, range(size))[: size - name.endswith("*")]
+        columns[name] = pandas.Categorical.from_codes(np.where(codes < len(labels), codes, -1), labels)
+    values = data.values[known]
+    are_counts = (values % 1 == 0).all() and (data.summed(distribution.outcomes).values > 1).any()
+    return pandas.DataFrame(columns | {COUNT if are_counts else PROBABILITY: values})
+
+
+def _rows(distribution: Distribution, file: DataFile, tests: list[Test], variables: set[str]) -> Rows:
+    taken = {file.find(name) for name in variables}
+    weights = [at for name in (COUNT, PROBABILITY) if (at := file.find(name)) is not None and at not in taken]
+    if len(weights) > 1:
+        raise InputError(f"{file.name} has both a {COUNT} and a {PROBABILITY} column; keep one")
+    if not weights:
+        _check_for_misnamed_weights(file, taken)
+    published = bool(weights) and weights[0] == file.find(PROBABILITY)
+    # The share of a pinned outcome can be counted only if the other states are there too.
+    axes = distribution.axes if published else (*distribution.outcomes, *distribution.axes)
+    columns = {name: file.column(name, str(distribution)) for name in axes}
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"{file.name} needs a column of its own for each of {', '.join(columns)}")
+    for name, state in distribution.pins:
+        if name not in columns and file.find(name) is not None:
+            tests.append(Test(name, "=", state))
+    return Rows(distribution, file, columns, tests, weights[0] if weights else None)
+
+
+def _check_for_misnamed_weights(file: DataFile, taken: set[int | None]) -> None:
+    """Read as one person a row, a table of counts would give numbers that look fine and are wrong."""
+    spare = [at for at in range(len(file.header)) if at not in taken]
+    if not spare or len(file.header) > FEW_COLUMNS:
+        return
+    suspect = next((at for at in spare if folded(file.header[at]) in _WEIGHT_NAMES), spare[-1])
+    others = [f"c{at}" for at in range(len(file.header)) if at != suspect]
+    if not others or suspect < len(others) and folded(file.header[suspect]) not in _WEIGHT_NAMES:
+        return
+    rows, patterns, numbers, *labels = file.query(
+        f"SELECT count(*), count(DISTINCT ({', '.join(others)})), "
+        f"count(*) FILTER (regexp_full_match(c{suspect}::VARCHAR, '[-+.,% 0-9eE]+')), "
+        + ", ".join(f"count(DISTINCT {other})" for other in others)
+        + f" FROM (FROM {file.rows} LIMIT {GLANCE}) WHERE {others[0]} IS NOT NULL"
+    ).fetchall()[0]
+    # Rows of people are all different too, if a column identifies or measures them.
+    is_grid = len(others) == 1 and rows <= MOST_NUMBERS or max(labels) <= min(rows * 2 / 3, MOST_NUMBERS)
+    if 0 < rows == patterns == numbers and is_grid:
+        raise InputError(
+            f"{file.name}: each pattern of values has one row, so the column {file.header[suspect]!r} "
+            f"seems to be its weight; call it {COUNT} or {PROBABILITY}, or remove it if a row is one person"
+        )
