@@ -89,18 +89,17 @@ def _chains_joined(factors: Factors) -> Factors:
 
 def _conditioned_alike(top: Expression, bottom: Expression) -> tuple[Expression, Expression]:
     """A⁺P(W,y,x) / A⁺P(W,x) becomes A⁺P(W,y|x) / A⁺P(W|x), as in Eq. 3."""
-    if type(top) is Solve and type(bottom) is Solve and top.rows == bottom.rows:
-        upper, lower = top.right, bottom.right
-        if type(upper) is Probability and type(lower) is Probability and _alike(upper, lower):
-            common = tuple(name for name in lower.outcomes if name in upper.outcomes and name not in top.rows)
-            if set(upper.conditions) == set(lower.conditions) and len(common) < min(
-                map(len, (upper.outcomes, lower.outcomes))
-            ):
-                upper, lower = (
-                    reshaped(p, _without(p.outcomes, common), common + p.conditions) for p in (upper, lower)
-                )
-                return _with_right(top, upper), _with_right(bottom, lower)
-    return top, bottom
+    if type(top) is not Solve or type(bottom) is not Solve or top.rows != bottom.rows:
+        return top, bottom
+    upper, lower = top.right, bottom.right
+    if type(upper) is not Probability or type(lower) is not Probability or not _alike(upper, lower):
+        return top, bottom
+    rows, shared = set(top.rows), set(upper.outcomes) & set(lower.outcomes)
+    if set(upper.conditions) != set(lower.conditions) or not rows <= shared:
+        return top, bottom
+    common = _without(lower.outcomes, set(lower.outcomes) - shared | rows)
+    upper, lower = (reshaped(p, _without(p.outcomes, common), common + p.conditions) for p in (upper, lower))
+    return _with_right(top, upper), _with_right(bottom, lower)
 
 
 def _alike(first: Probability, second: Probability) -> bool:

@@ -1,11 +1,12 @@
 """The rules that invert a matrix. Throughout, `L·R` is a split summed over the link."""
 
 from idme_asp.problem.term import Term, free
+from idme_asp.rules.names import CONDITIONAL_RULES
 from idme_asp.rules.pins import merged, on_term, pinned, spread
 from idme_asp.rules.rank import Matrix
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.splits import whole_of
-from idme_asp.rules.step import Step, following
+from idme_asp.rules.step import Step, following, in_order
 
 
 def intermediary(
@@ -103,3 +104,13 @@ def under_rank_condition(setting: Setting, step: Step, matrix: Matrix) -> Step |
     step.inverses += 1
     step.assumptions += weight
     return step
+
+
+def conditions_are_consistent(setting: Setting, last: Step) -> bool:
+    """Whether one model meets all the conditions. They may ask for different numbers of undeclared states."""
+    if not last.assumptions or not setting.ranks.undeclared:
+        return True
+    ranked = [step for step in in_order(last) if step.rule in CONDITIONAL_RULES and step.rows]
+    return setting.ranks.can_all_be_met(
+        [Matrix(s.premises[1].term, s.rows, s.columns, s.link) for s in ranked]
+    )

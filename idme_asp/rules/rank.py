@@ -44,6 +44,11 @@ class Ranks:
             self._weights[matrix] = weight
         return self._weights[matrix]
 
+    def fix_undeclared(self) -> None:
+        """From now on, undeclared variables are binary."""
+        self.undeclared = 0
+        self._weights.clear()
+
     def can_all_be_met(self, matrices: Collection[Matrix]) -> bool:
         """Whether one choice of the undeclared numbers of states serves every condition."""
         sizes = self.sizes

@@ -1,0 +1,1 @@
+"""Searches, which propose steps to the trusted core. `driver` runs them, cheapest first."""

@@ -1,0 +1,207 @@
+"""All that do-calculus gives, as the closure of single-outcome terms under arc reversal.
+
+From P(m|C) and P(v|m,C) follow P(v|C) and P(m|v,C). A term with several outcomes is known when a chain of
+such terms is. Steps are made here without the core, for speed; the driver replays the final derivation.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+from idme_asp.problem.bits import singletons
+from idme_asp.problem.term import Term, canon
+from idme_asp.rules.calculus import divide, normalise, product, source, within
+from idme_asp.rules.pins import pinned
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step, following
+from idme_asp.rules.views import View
+from idme_asp.search.clock import Clock
+from idme_asp.search.fits import Fits
+
+
+class Closure:
+    def __init__(self, setting: Setting, clock: Clock, goals: list[Term]) -> None:
+        self.setting = setting
+        self.graph = setting.graph
+        self.clock = clock
+        self.goals = goals
+        self.work = 0
+        self.known: dict[Term, Step] = {}
+        self.known_pinned: dict[Term, list[Step]] = defaultdict(list)
+        self.fits = Fits(setting.graph)  # the terms whose consequences have been drawn
+        self._queue: list[tuple[int, int, int, Step]] = []
+        self._tickets = count()
+        self._squares: set[tuple[int, int, int]] = set()
+        self._stuck: dict[
+            tuple[Term, object], Step
+        ] = {}  # joints with a pinned outcome, which only division opens
+        self._chains: dict[Term, list[Term]] = {}
+        self._awaited = {link for goal in goals for link in self.chain(goal)}
+        self._is_goal_near = False
+        self._normalised = 0
+
+    def chain(self, term: Term, first: int = 0) -> list[Term]:
+        """Single-outcome terms whose product is the term. The outcomes in `first` lead."""
+        if not term[0] & term[0] - 1:
+            return [term]
+        if first or term not in self._chains:
+            given, active, links = term.conditions, term.variables, []
+            for variable in singletons(term.outcomes & first) + singletons(term.outcomes & ~first):
+                links.append(canon(self.graph, variable, given, active))
+                given |= variable
+            if first:
+                return links
+            self._chains[term] = links
+        return self._chains[term]
+
+    def learn_source(self, view: View) -> None:
+        if whole := source(self.setting, (), view, view.outcomes, 0):
+            self.learn(whole, view)
+
+    def learn(self, whole: Step, origin: Step | View | None = None) -> bool:
+        """Takes in a term with any number of outcomes. Says whether anything was new."""
+        term, origin = whole.term, origin or whole
+        fixed = pinned(self.graph, whole.pins) & term.outcomes
+        if fixed:
+            block = within(self.setting, origin, canon(self.graph, fixed, term.conditions, term.variables))
+            for joint in (whole, block):
+                if joint and joint.term.outcomes.bit_count() > 1:
+                    self._stuck.setdefault((joint.term, joint.pins), joint)
+        links = [link for link in self.chain(term, fixed) if link not in self.known]
+        self.work += len(links)
+        return sum([self._add(step) for link in links if (step := within(self.setting, origin, link))]) > 0
+
+    def _add(self, step: Step) -> bool:
+        term = step.term
+        if term in self.known:
+            return False
+        if step.pins:
+            if any(set(step.pins).issuperset(other.pins) for other in self.known_pinned[term]):
+                return False
+            self.known_pinned[term].append(step)
+        else:
+            self.known[term] = step
+        self._is_goal_near |= term in self._awaited
+        size = (term[0] | term[1] | term[2]).bit_count()
+        heapq.heappush(self._queue, (step.assumptions, size, next(self._tickets), step))
+        return True
+
+    def knows(self, term: Term) -> bool:
+        """Whether the term is known without pins."""
+        return term in self.known or all(link in self.known for link in self.chain(term))
+
+    def ways_to(self, term: Term) -> list[Step]:
+        """The known steps for a term: one without pins if there is one, else one for each set of pins."""
+        known, links = self.known, self.chain(term)
+        if all(link in known for link in links):
+            steps = tuple([known[link] for link in links])
+            return [steps[0] if len(steps) == 1 else following("product", term, (), steps, (0,))]
+        return list(self._pinned_ways(term)) if self.known_pinned else []
+
+    def _pinned_ways(self, term: Term) -> Iterator[Step]:
+        """Pins can leave one order of the chain known and another not, so each outcome is tried last."""
+        outcomes, conditions, _ = term
+        if outcomes.bit_count() == 1:
+            yield from self.known_pinned.get(term, ())
+            return
+        for last in reversed(singletons(outcomes)):
+            rest = outcomes & ~last
+            if lefts := self.ways_to(canon(self.graph, last, conditions | rest, term.variables)):
+                rights = self.ways_to(canon(self.graph, rest, conditions, term.variables))
+                yield from filter(
+                    None, (product(self.setting, (r, left), 0) for r in rights[:4] for left in lefts)
+                )
+                if outcomes.bit_count() > 4:
+                    return
+
+    def reached(self) -> Step | None:
+        self._is_goal_near = False
+        allowed = self.setting.goal_pins
+        steps = (step for goal in self.goals for step in self.ways_to(goal) if allowed.issuperset(step.pins))
+        return next(steps, None)
+
+    def saturate(self, most_work: float) -> Step | None:
+        """Draws consequences until a goal is known, nothing is new, or the work is spent."""
+        while True:
+            while self._queue and self.work < most_work:
+                if self._is_goal_near and (step := self.reached()):
+                    return step
+                self.clock.check()
+                self._pair(heapq.heappop(self._queue)[3])
+            if self.work >= most_work or not self._divide_stuck():
+                return self.reached()
+
+    @property
+    def is_saturated(self) -> bool:
+        return not self._queue
+
+    def _pair(self, step: Step) -> None:
+        pairs = self.fits.add(step)
+        self.work += 2 + len(pairs)
+        for right, left in pairs:
+            if right.pins or left.pins:
+                self._reverse_pinned(right, left)
+            else:
+                self._reverse(right, left)
+
+    def _reverse(self, right: Step, left: Step) -> None:
+        link, right_conditions, right_summed = right.term
+        outcome, left_conditions, left_summed = left.term
+        given = (right_conditions | left_conditions) & ~link
+        active = link | outcome | given | right_summed | left_summed
+        square = (link | outcome, given, active)
+        if square in self._squares:
+            return
+        self._squares.add(square)
+        graph, known = self.graph, self.known
+        total = canon(graph, outcome, given, active)
+        if total not in known:
+            self._add(following("product", total, (), (right, left), (link,)))
+        reverse = canon(graph, link, given | outcome, active)
+        if reverse not in known:
+            joint = following("product", canon(graph, link | outcome, given, active), (), (right, left), (0,))
+            self._add(following("divide", reverse, (), (joint, known[total]), (reverse,)))
+
+    def _reverse_pinned(self, right: Step, left: Step) -> None:
+        if joint := product(self.setting, (right, left), 0):
+            total = product(self.setting, (right, left), right.term.outcomes)
+            if total:
+                self._add(total)
+                self._open(joint)
+            else:
+                self._stuck.setdefault((joint.term, joint.pins), joint)
+
+    def _divide_stuck(self) -> bool:
+        self.work += len(self._stuck)
+        return sum([self._open(joint) for joint in list(self._stuck.values())]) > 0
+
+    def _open(self, joint: Step) -> bool:
+        """Divides a joint term by each known side."""
+        graph, (outcomes, given, _), active = self.graph, joint.term, joint.term.variables
+        self.clock.check()
+        is_new = False
+        for first in dict.fromkeys(part for one in singletons(outcomes) for part in (one, outcomes & ~one)):
+            sides = canon(graph, first, given, active), canon(graph, outcomes & ~first, given | first, active)
+            for side, other in (sides, sides[::-1]):
+                if other not in self.known:
+                    for divisor in self.ways_to(side):
+                        step = divide(self.setting, (joint, divisor), other)
+                        is_new |= bool(step and self.learn(step))
+        return is_new
+
+    def normalise_pairs(self) -> bool:
+        """Applies `normalise` to the terms that are new since the last call."""
+        fresh, self._normalised = self.fits.steps[self._normalised :], len(self.fits.steps)
+        is_new = False
+        for step in fresh:
+            self.clock.check()
+            outcome, conditions, _ = step.term
+            for other in self.fits.reversals(step.term):
+                self.work += 1
+                link, active = other.term.outcomes, step.term.variables | other.term.variables
+                given = (conditions | other.term.conditions) & ~(link | outcome)
+                if (link | outcome, given, active) not in self._squares:
+                    found = normalise(self.setting, (step, other)) or normalise(self.setting, (other, step))
+                    is_new |= bool(found and self._add(found))
+        return is_new

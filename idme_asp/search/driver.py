@@ -1,0 +1,130 @@
+"""Runs the searches in order: proofs and polynomial steps first, and formulas without conditions before any with."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from idme_asp.rules.names import CONDITIONAL_RULES
+from idme_asp.rules.replay import replayed
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step
+from idme_asp.search.aimed import by_local_closures, with_proxies
+from idme_asp.search.backdoor import smallest_adjustment
+from idme_asp.search.clock import Clock
+from idme_asp.search.closure import Closure
+from idme_asp.search.cover import Cover
+from idme_asp.search.exhaust import Exhaustion
+from idme_asp.search.pool import Pool
+from idme_asp.search.refute import explained, obstacle, source_spans
+
+# Up to this many variables in play, one closure takes in the whole problem.
+MOST_FOR_CLOSURE = 16
+# Up to this many, that closure costs less than joining whole sources first.
+MOST_WITHOUT_JOINS = 10
+# Bounds on counted work. A unit takes about 10 microseconds.
+CALCULUS_WORK = 1_500_000
+UNCONDITIONAL_WORK = 30_000
+CONDITIONAL_WORK = 200_000
+
+
+class NoFormula(NamedTuple):
+    is_proved: bool
+    reason: str
+
+
+class Search:
+    def __init__(self, setting: Setting, clock: Clock, *, closure: bool = True) -> None:
+        self.setting = setting
+        self.clock = clock
+        self.uses_closure = closure
+        self.pool = Pool(setting, clock)
+        self.cover = Cover(self.pool, setting.goal)
+        self.notes: list[str] = []
+        self.variables = setting.goal.variables
+        for study in self.pool.studies:
+            self.variables |= study.step.term.variables
+
+    def run(self) -> Step | NoFormula:
+        for outcome in self._attempts():
+            if outcome:
+                return outcome
+        return NoFormula(False, " ".join(["The search found no formula.", *self.notes]))
+
+    def _attempts(self) -> Iterator[Step | NoFormula | None]:
+        setting, pool, cover = self.setting, self.pool, self.cover
+        yield pool.read(setting.goal, setting.goal_pins)
+        spans = source_spans(setting)
+        if found := obstacle(setting, spans):
+            yield NoFormula(True, explained(setting, found))
+        hidden = self.variables & ~setting.mentioned
+        needs_conditions = bool(hidden and obstacle(setting, spans, hidden))
+        if not needs_conditions:
+            yield smallest_adjustment(setting)
+            yield cover.solve()
+        if not self.uses_closure:
+            return
+        count = self.variables.bit_count()
+        if count > MOST_WITHOUT_JOINS and pool.join():
+            yield cover.solve()
+        if count <= MOST_FOR_CLOSURE:
+            yield from self._by_one_closure(needs_conditions)
+        else:
+            yield from self._by_local_closures(needs_conditions)
+
+    def _is_cover_complete(self) -> bool:
+        """Without conditions or pins, do-calculus gives nothing that a cover does not."""
+        studies = (study.step for study in self.pool.studies)
+        return not self.setting.goal.conditions and not any(
+            step.term.conditions or step.pins for step in studies
+        )
+
+    def _by_one_closure(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
+        setting = self.setting
+        closure = Closure(setting, self.clock, [setting.goal])
+        rules = Exhaustion(closure, self.variables)
+        if not setting.rules and (needs_conditions or self._is_cover_complete()):
+            return
+        for view in setting.views:
+            closure.learn_source(view)
+        if not needs_conditions:
+            if not self._is_cover_complete():
+                yield self._checked(closure.saturate(CALCULUS_WORK))
+                self._note_if_cut(not closure.is_saturated)
+            yield self._checked(rules.unconditional(UNCONDITIONAL_WORK))
+        if setting.rules & CONDITIONAL_RULES:
+            is_large = self.variables.bit_count() > MOST_WITHOUT_JOINS
+            yield with_proxies(self.cover, self.variables & (-1 if is_large else ~setting.measured))
+            yield self._checked(rules.conditional(CONDITIONAL_WORK, wide=False))
+        if setting.rules:
+            yield self._jacobian_proof()
+        if setting.rules & CONDITIONAL_RULES:
+            yield self._checked(rules.conditional(CONDITIONAL_WORK, wide=True))
+            self._note_if_cut(rules.was_cut)
+
+    def _by_local_closures(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
+        rules = self.setting.rules
+        if not needs_conditions and (rules or not self._is_cover_complete()):
+            yield self._checked(by_local_closures(self.cover, conditional=False))
+        if rules & CONDITIONAL_RULES:
+            yield self._checked(with_proxies(self.cover, self.variables))
+            yield self._checked(by_local_closures(self.cover, conditional=True))
+        if rules:
+            yield self._jacobian_proof()
+        self._note_if_cut(bool(rules) or not (needs_conditions or self._is_cover_complete()))
+
+    def _checked(self, step: Step | None) -> Step | None:
+        return step and replayed(self.setting, step)
+
+    def _note_if_cut(self, was_cut: bool) -> None:
+        note = "It stopped at its bound on work, before it had tried everything."
+        if was_cut and note not in self.notes:
+            self.notes.insert(0, note)
+
+    def _jacobian_proof(self) -> NoFormula | None:
+        from idme_asp.models.jacobian import jacobian_verdict
+
+        self.clock.check()
+        verdict = jacobian_verdict(self.setting.problem)
+        if verdict and verdict.proves_no_formula:
+            return NoFormula(True, verdict.reason)
+        self.notes += [verdict.reason] if verdict else []
+        return None

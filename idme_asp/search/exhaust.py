@@ -1,0 +1,53 @@
+"""Applies the rules to a closure until the goal is known, always taking the cheapest rule that adds something."""
+
+from collections.abc import Callable, Iterable
+
+from idme_asp.rules.step import Step
+from idme_asp.search.closure import Closure
+from idme_asp.search.inversions import Splits
+
+Move = Callable[[], bool]
+
+
+class Exhaustion:
+    def __init__(self, closure: Closure, variables: int) -> None:
+        self.closure = closure
+        self.rules = closure.setting.rules
+        self.narrow = Splits(closure, 1)
+        self.wide = Splits(closure, 3 if variables.bit_count() <= 6 else 2)
+        self.most_work = 0.0
+        self.was_cut = False
+
+    def unconditional(self, work: float) -> Step | None:
+        moves: list[Move] = [self.closure.normalise_pairs] if "normalise" in self.rules else []
+        if "intermediary" in self.rules:
+            moves += [lambda: self._complete(self.narrow, False), lambda: self._complete(self.wide, False)]
+        return self._run(moves, work)
+
+    def conditional(self, work: float, *, wide: bool) -> Step | None:
+        moves: list[Move] = [self.closure.normalise_pairs] if "normalise" in self.rules else []
+        moves.append(lambda: self._complete(self.narrow, True))
+        if wide:
+            moves.append(lambda: self._complete(self.wide, True))
+        return self._run(moves, work)
+
+    def _run(self, moves: list[Move], work: float) -> Step | None:
+        self.most_work = self.closure.work + work
+        while not (step := self.closure.saturate(self.most_work)):
+            if self.closure.work >= self.most_work or not any(move() for move in moves):
+                break
+        self.was_cut = self.closure.work >= self.most_work
+        return step
+
+    def _complete(self, splits: Splits, conditional: bool) -> bool:
+        # Listing splits may not spend all the work, or none would be left to use them.
+        splits.refresh((self.closure.work + self.most_work) / 2)
+        is_new = "intermediary" in self.rules and self._learn(splits.intermediaries())
+        if conditional and not is_new:
+            is_new = "proxy" in self.rules and self._learn(splits.proxies(self.most_work))
+            is_new |= "invert" in self.rules and self._learn(splits.inversions())
+        return is_new
+
+    def _learn(self, steps: Iterable[Step | None]) -> bool:
+        found = sorted(filter(None, steps), key=lambda step: step.cost)
+        return sum([self.closure.learn(step) for step in found]) > 0

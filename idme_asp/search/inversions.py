@@ -1,0 +1,157 @@
+"""The matrix rules over a closure: list the splits of known terms, and complete them.
+
+A known term and a link among its summed variables, or among its conditions, determine a split. So splits are
+listed from what is known, never from all that the graph allows.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product as combinations_of
+from typing import NamedTuple
+
+from idme_asp.problem.bits import subsets
+from idme_asp.problem.term import Term, canon, factor_around, free
+from idme_asp.rules.matrices import intermediary, invert, proxy
+from idme_asp.rules.splits import whole_of
+from idme_asp.rules.step import Step
+from idme_asp.search.closure import Closure
+
+
+class Split(NamedTuple):
+    whole: Term
+    left: Term
+    right: Term
+    link: int
+    left_only: int  # free in the left side alone
+    right_only: int
+
+
+class Splits:
+    """The splits over links of up to `widest` variables. With more than one, wholes have any outcomes too."""
+
+    def __init__(self, closure: Closure, widest: int) -> None:
+        self.closure = closure
+        self.setting = closure.setting
+        self.graph = closure.graph
+        self.widest = widest
+        self.open: list[Split] = []  # those with a term still unknown
+        self.by_left: dict[Term, list[Split]] = defaultdict(list)
+        self.by_right: dict[Term, list[Split]] = defaultdict(list)
+        self._listed: set[tuple[Term, Term, int]] = set()
+        self._settled: set[object] = set()
+        self._extended: dict[Term, int] = {}  # known wholes, and how many terms each was tried against
+        self._singles_seen = 0
+
+    def refresh(self, most_work: float) -> None:
+        closure, singles = self.closure, self.closure.fits.steps
+        wholes = list(self._extended) if self.widest > 1 else []
+        fresh = [step.term for step in singles[self._singles_seen :]]
+        self._singles_seen = len(singles)
+        for term in fresh:
+            if term not in self._extended and closure.work < most_work:
+                self._list_splits(term)
+                wholes.append(term)
+        for term in wholes if self.widest > 1 else ():
+            if closure.work >= most_work:
+                break
+            for step in closure.fits.extensions(term, self._extended[term]):
+                closure.work += 1
+                outcomes, active = term.outcomes | step.term.outcomes, term.variables | step.term.variables
+                joint = canon(
+                    self.graph, outcomes, (term.conditions | step.term.conditions) & ~outcomes, active
+                )
+                if joint not in self._extended:
+                    self._list_splits(joint)
+                    wholes.append(joint)
+            self._extended[term] = len(singles)
+        knows = closure.knows
+        self.open = [split for split in self.open if not (knows(split.left) and knows(split.right))]
+        closure.work += len(self.open) // 4
+
+    def _list_splits(self, term: Term) -> None:
+        self.closure.clock.check()
+        self._extended[term] = 0
+        graph, (outcomes, conditions, summed), active = self.graph, term, term.variables
+        for link in filter(None, subsets(summed, self.widest)):
+            left = canon(graph, outcomes, conditions | link, active)
+            self._keep(term, left, canon(graph, link, conditions, active), link)
+            if not conditions and self.widest > 1:
+                part = factor_around(graph, link, active, summed & ~link)
+                if part & outcomes and outcomes & ~part:
+                    rest = summed & ~link
+                    right = Term(part & ~rest, 0, part & rest)
+                    self._keep(term, Term(outcomes & ~part, 0, rest & ~part), right, link)
+        for link in filter(None, subsets(conditions, self.widest)):
+            whole = canon(graph, outcomes, conditions & ~link, active)
+            if link & ~whole.summed:
+                self._keep(whole, term, canon(graph, link, conditions & ~link, active), link)
+
+    def _keep(self, whole: Term, left: Term, right: Term, link: int) -> None:
+        self.closure.work += 1
+        on_left, on_right = free(self.graph, left), free(self.graph, right)
+        if not link & ~on_left and (left, right, link) not in self._listed:
+            self._listed.add((left, right, link))
+            split = Split(whole, left, right, link, on_left & ~on_right, on_right & ~on_left)
+            self.open.append(split)
+            self.by_left[left].append(split)
+            self.by_right[right].append(split)
+
+    def _ways(self, *terms: Term) -> Iterator[tuple[Step, ...]]:
+        self.closure.clock.check()
+        ways = []
+        for term in terms:
+            ways.append(self.closure.ways_to(term))
+            if not ways[-1]:
+                break
+        return combinations_of(*ways)
+
+    def _is_wanted(self, left: Term, right: Term, link: int) -> bool:
+        """Whether the two sides have a whole, and it is still unknown."""
+        if (left, right, link) in self._settled:
+            return False
+        self.closure.work += 1
+        whole = whole_of(self.graph, left, right, link)
+        if whole is None or self.closure.knows(whole):
+            self._settled.add((left, right, link))
+            return False
+        return True
+
+    def intermediaries(self) -> Iterator[Step | None]:
+        for whole, left, middle, link, _, right_only in self.open:
+            if right_only and not self.closure.knows(left) and self.closure.ways_to(middle):
+                for last, _, tail, columns, _, _ in self.by_left.get(middle, ()):
+                    if not columns & ~right_only and self._is_wanted(left, last, link):
+                        for premises in self._ways(whole, middle, last):
+                            yield intermediary(self.setting, premises, left, tail, link, columns)
+
+    def inversions(self) -> Iterator[Step | None]:
+        for whole, left, right, link, left_only, right_only in self.open:
+            for side, rows, other in ((left, left_only, right), (right, right_only, left)):
+                if rows and (side, other, link) not in self._settled and not self.closure.knows(other):
+                    for premises in self._ways(side, whole):
+                        self.closure.work += 2
+                        yield invert(self.setting, premises[::-1], other, link)
+                        if not self.closure.known_pinned:
+                            self._settled.add((side, other, link))
+
+    def middles(self) -> Iterator[Split]:
+        """The splits whose whole could be inverted though neither side is known."""
+        knows = self.closure.knows
+        for split in self.open:
+            if split.left_only and split.right_only and not knows(split.left) and not knows(split.right):
+                yield split
+
+    def proxies(self, most_work: float) -> Iterator[Step | None]:
+        for middle, near_left, near_right, link, rows, columns in self.middles():
+            outers = [s for s in self.by_right[near_right] if s.link == link and s.right_only & columns]
+            lasts = [s for s in self.by_left[near_left] if s.link == link and s.left_only & rows]
+            self.closure.work += len(outers) * len(lasts) // 8
+            if self.closure.work >= most_work:
+                return
+            for outer, last in combinations_of(outers, lasts):
+                if outer.left != near_left and last.right != near_right:
+                    if self._is_wanted(outer.left, last.right, link):
+                        sides = (outer.left, near_right, near_left, last.right)
+                        for premises in self._ways(outer.whole, middle, last.whole):
+                            self.closure.work += 2
+                            yield proxy(self.setting, premises, sides, link)

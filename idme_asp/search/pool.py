@@ -1,0 +1,128 @@
+"""Whole known distributions: the sources, and what joining or inverting them gives."""
+
+from functools import partial
+from typing import NamedTuple
+
+from idme_asp.problem.distribution import Pins
+from idme_asp.problem.term import Term, canon, free
+from idme_asp.rules.calculus import product, source, within
+from idme_asp.rules.pins import on_term, pinned
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step
+from idme_asp.rules.views import View
+from idme_asp.search.clock import Clock
+from idme_asp.search.tian import Expander, narrow, succeeded
+
+MOST_JOINS = 400
+
+
+class Study(NamedTuple):
+    step: Step
+    origin: Step | View  # what its margins and conditionals are read from
+
+
+class Pool:
+    def __init__(self, setting: Setting, clock: Clock) -> None:
+        self.setting = setting
+        self.graph = graph = setting.graph
+        self.clock = clock
+        self.studies: list[Study] = []
+        self.pursued: set[Term] = set()  # factors whose proxies have already raised new queries
+        self._levels: dict[tuple[Term, int], list[Term] | None] = {}
+        for view in setting.views:
+            fixed = pinned(graph, view.pins) & view.outcomes
+            if step := source(setting, (), view, view.outcomes & ~fixed, fixed):
+                self.studies.append(Study(step, view))
+
+    def add(self, step: Step) -> bool:
+        """Keeps a step unless a study holds it already."""
+        is_new = not self.read(step.term, frozenset(step.pins))
+        if is_new:
+            self.studies.append(Study(step, step))
+        return is_new
+
+    def read(self, term: Term, allowed: frozenset[tuple[str, str]]) -> Step | None:
+        """The term as a margin or conditional of one study, with no pins but the allowed ones."""
+        best = None
+        for known, origin in self.studies:
+            if not term[0] & ~known.term[0] and (step := within(self.setting, origin, term)):
+                if allowed.issuperset(step.pins) and (not best or _order(step) < _order(best)):
+                    best = step
+                if best and not best.pins:
+                    break
+        return best
+
+    def levels(self, study: Study, term: Term) -> list[Term] | None:
+        """How Tian's algorithm gets the term from a study, if it does."""
+        known, target = study.step.term, term.variables
+        if target & ~known.variables or (term.outcomes | term.conditions) & ~known.outcomes:
+            return None
+        if (known, target) not in self._levels:
+            self.clock.check()
+            levels = narrow(self.graph, known, target)
+            self._levels[known, target] = levels if succeeded(levels, target) else None
+        return self._levels[known, target]
+
+    def pins_needed(self, study: Study, term: Term) -> Pins:
+        return on_term(self.graph, study.step.pins, term)
+
+    def derive(self, study: Study, term: Term) -> Step | None:
+        if not (levels := self.levels(study, term)):
+            return None
+        return Expander(self.setting, levels, partial(self._read_first, study)).step_for(term)
+
+    def _read_first(self, study: Study, term: Term) -> Step | None:
+        self.clock.check()
+        if study.step.inverses and (plain := self.read(term, frozenset(study.step.pins))):
+            return plain
+        return within(self.setting, study.origin, term)
+
+    def obtain(self, term: Term, allowed: frozenset[tuple[str, str]]) -> Step | None:
+        """The cheapest way to the term from any one study."""
+        best = self.read(term, allowed)
+        if best and not best.inverses:
+            return best
+        able = [
+            (study.step.cost[:2], len(levels), number)
+            for number, study in enumerate(self.studies)
+            if allowed.issuperset(self.pins_needed(study, term)) and (levels := self.levels(study, term))
+        ]
+        if not able or (best and best.cost[:2] <= min(able)[0]):
+            return best
+        return self.derive(self.studies[min(able)[2]], term)
+
+    def ways_to(self, term: Term) -> list[Step]:
+        """One step for the term without pins if there is one, else one for each set of pins."""
+        if step := self.obtain(term, frozenset()):
+            return [step]
+        choices = dict.fromkeys(frozenset(study.step.pins) for study in self.studies if study.step.pins)
+        return list(filter(None, (self.obtain(term, pins) for pins in choices)))
+
+    def join(self) -> bool:
+        """Multiplies conditional studies by studies of their conditions (`expand` in Algorithm 1)."""
+        before = len(self.studies)
+        for count, newest in enumerate(self.studies):
+            for other in self.studies[:count]:
+                for upper, lower in ((newest, other), (other, newest)):
+                    if upper.step.term.conditions & lower.step.term.outcomes:
+                        self.clock.check()
+                        if len(self.studies) < before + MOST_JOINS and (step := self._joined(upper, lower)):
+                            self.add(step)
+        return len(self.studies) > before
+
+    def _joined(self, upper: Study, lower: Study) -> Step | None:
+        setting, graph, top, bottom = self.setting, self.graph, upper.step.term, lower.step.term
+        for shared in dict.fromkeys([bottom.outcomes, bottom.outcomes & free(graph, top)]):
+            if top.outcomes & ~shared:
+                weights = canon(graph, shared, bottom.conditions, bottom.variables)
+                rest = canon(
+                    graph, top.outcomes & ~shared, top.conditions | shared & top.outcomes, top.variables
+                )
+                first, second = within(setting, lower.origin, weights), within(setting, upper.origin, rest)
+                if first and second and (step := product(setting, (first, second), 0)):
+                    return step
+        return None
+
+
+def _order(step: Step) -> tuple[int, ...]:
+    return len(step.pins), *step.cost

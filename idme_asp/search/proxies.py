@@ -1,0 +1,136 @@
+"""Proxies for the factors that no study gives, found by clingo (PROXY in Algorithm 1)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import clingo
+
+from idme_asp.problem.bits import members, singletons
+from idme_asp.problem.term import Term, factor_around, free
+from idme_asp.rules.matrices import invert, proxy
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step
+from idme_asp.search.pool import Pool, Study
+from idme_asp.search.solver import Answer, Solver, facts_about, graph_facts
+from idme_asp.search.tian import narrow
+
+# The core may refuse an answer for its rank or its pins, so a few are tried.
+MOST_ANSWERS = 12
+_HEURISTIC = "--heuristic=Domain"
+_WANTED = clingo.Function("wanted", [clingo.Function("last")])
+
+
+def study_facts(setting: Setting, studies: list[Term], others: int = 0) -> str:
+    """The studies, and the part of the graph that they and the other variables span."""
+    graph, ranks, variables = setting.graph, setting.ranks, others
+    lines = []
+    for number, study in enumerate(studies):
+        variables |= study.variables
+        lines += [
+            facts_about("measures", study.outcomes, number),
+            facts_about("selects", study.conditions, number),
+            facts_about("spans", study.variables, number),
+        ]
+    around = variables | graph.parents[variables]
+    bits = " ".join(f"bits({v},{round(100 * math.log2(ranks.sizes[v]))})." for v in members(around))
+    lines += [
+        graph_facts(graph, around, variables),
+        bits,
+        facts_about("undeclared", around & ranks.undeclared),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _terms(answer: Answer) -> tuple[dict[str, Term], int]:
+    """The terms of an answer set by name, and its link."""
+    sets: dict[str, dict[str, int]] = defaultdict(lambda: {"outcome": 0, "condition": 0, "summed": 0})
+    link = 0
+    for symbol in answer:
+        if symbol.name == "part":
+            name, variable, role = symbol.arguments
+            sets[str(name)][role.name] |= 1 << variable.number
+        elif symbol.name == "link":
+            link |= 1 << symbol.arguments[0].number
+    return {name: Term(*parts.values()) for name, parts in sets.items()}, link
+
+
+def double_proxy_facts(pool: Pool, factor: Term, goal: Term, linkable: int) -> str | None:
+    graph, linkable = pool.graph, linkable & factor.variables & ~goal.outcomes & ~goal.conditions
+    pieces = list(dict.fromkeys(filter(None, (_piece(pool, study, linkable) for study in pool.studies))))
+    if not pieces:
+        return None
+    # An outcome that no other factor reads may be summed out, which gives the shorter formula.
+    needed = factor.outcomes & (
+        goal.outcomes | goal.conditions | graph.parents[goal.variables & ~factor.variables]
+    )
+    lines = [facts_about("target", factor.variables), facts_about("needed", needed)]
+    lines += [facts_about("optional", factor.outcomes & ~needed), facts_about("linkable", linkable)]
+    return "\n".join([*filter(None, lines), study_facts(pool.setting, pieces, factor.variables)])
+
+
+def _piece(pool: Pool, study: Study, linkable: int) -> Term | None:
+    """The c-factors of a study that sum out a possible link. The rest of it says nothing about the link."""
+    known = study.step.term
+    if not (links := known.summed & linkable):
+        return None
+    part = factor_around(pool.graph, links, known.variables, known.summed)
+    return narrow(pool.graph, known, part)[-1] if part & known.outcomes else None
+
+
+def by_double_proxy(
+    pool: Pool, factor: Term, goal: Term, linkable: int, pursue: Callable[[Term], Step | None] | None
+) -> Step | None:
+    """The factor, or a margin of it that serves as well. `pursue` may be asked for one missing term."""
+    facts = double_proxy_facts(pool, factor, goal, linkable)
+    if facts is None:
+        return None
+    solver = Solver(("term", "split", "double_proxy"), facts, pool.clock, _HEURISTIC)
+    for terms, link in _answers(solver, [(_WANTED, pursue is not None)]):
+        sides = tuple(
+            terms[name] for name in ("left(target)", "right(middle)", "left(middle)", "right(target)")
+        )
+        options = [pool.ways_to(terms[name]) for name in ("outer", "middle", "last")]
+        if pursue and all(options[:2]) and not options[2]:
+            options[2] = list(filter(None, [pursue(terms["last"])]))
+        for premises in product(*options):
+            step = proxy(pool.setting, premises, sides, link)
+            if step and (step.term == goal or pool.setting.goal_pins.issuperset(step.pins)):
+                return step
+    return None
+
+
+def single_proxy_facts(pool: Pool, main: Study, linkable: int) -> str | None:
+    known = main.step.term
+    linkable &= known.summed
+    others = [
+        term
+        for term in dict.fromkeys(study.step.term for study in pool.studies)
+        if free(pool.graph, term) & linkable and term.outcomes & known.outcomes
+    ]
+    if not others:
+        return None
+    named = sum({link for term in others for link in singletons(free(pool.graph, term) & linkable)})
+    return f"main(0). {facts_about('linkable', named)}\n{study_facts(pool.setting, [known, *others])}"
+
+
+def by_single_proxy(pool: Pool, main: Study, linkable: int) -> Iterator[Step]:
+    """The main study as if it had measured a link in place of its proxies, keeping as much as can be."""
+    facts = single_proxy_facts(pool, main, linkable)
+    if facts is None:
+        return
+    solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, _HEURISTIC)
+    for terms, link in _answers(solver, []):
+        for premises in product(pool.ways_to(terms["main"]), pool.ways_to(terms["errors"])):
+            if step := invert(pool.setting, premises, terms["right(main)"], link):
+                yield step
+
+
+def _answers(
+    solver: Solver, assume: list[tuple[clingo.Symbol, bool]]
+) -> Iterator[tuple[dict[str, Term], int]]:
+    first = solver.answers(1, assume)
+    yield from map(_terms, first)
+    if first:
+        yield from map(_terms, solver.answers(MOST_ANSWERS, assume))

@@ -1,0 +1,76 @@
+"""The first kind of proof that no formula exists.
+
+Pretend that each source gave the joint distribution of all its variables, hidden ones too. If Tian's algorithm
+still gets some c-factor of the query from none of them, no formula of any kind exists.
+"""
+
+from typing import NamedTuple
+
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.term import Term, c_factors, canon, distribution_of, term_of
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.views import fully_recorded
+from idme_asp.search.tian import narrow, succeeded
+
+
+class Obstacle(NamedTuple):
+    factor: Term
+    hedges: list[
+        int
+    ]  # for each source, the variables that the factor cannot be cut free of; 0 if it lacks some
+
+
+def obstacle(setting: Setting, spans: list[int], hidden: int = 0) -> Obstacle | None:
+    """A c-factor of the query that none of the sources with these variables gives.
+
+    With `hidden`, those variables stay unobserved, and only formulas that hold at any number of states are
+    ruled out.
+    """
+    graph, conditions, variables = setting.graph, setting.goal.conditions, setting.goal.variables
+    if conditions:
+        # Even with the distribution of the conditions thrown in, the joint would have to follow.
+        spans = [*spans, canon(graph, conditions, 0, variables).variables]
+    for factor in c_factors(graph, Term(variables & ~hidden, 0, variables & hidden)):
+        target, hedges = factor.variables, []
+        for span in spans:
+            if target & ~span:
+                hedges.append(0)
+                continue
+            levels = narrow(graph, Term(span & ~hidden, 0, span & hidden), target)
+            if succeeded(levels, target):
+                break
+            hedges.append(levels[-1].variables)
+        else:
+            return Obstacle(factor, hedges)
+    return None
+
+
+def source_spans(setting: Setting) -> list[int]:
+    """The variables of each source's term."""
+    problem = setting.problem
+    sources = (
+        [fully_recorded(problem, source) for source in problem.sources]
+        if problem.missing
+        else problem.sources
+    )
+    return [term_of(setting.graph, source).variables for source in sources]
+
+
+def explained(setting: Setting, found: Obstacle) -> str:
+    graph, sources = setting.graph, setting.problem.sources
+    needed = _listed(graph, found.factor.variables)
+    lines = [f"The query needs the c-factor {distribution_of(graph, found.factor)}, and no source gives it."]
+    hedged = [(source, hedge) for source, hedge in zip(sources, found.hedges, strict=False) if hedge]
+    lines += [
+        f"In {source} it lies in the hedge {_listed(graph, hedge)}: these variables are joined by bidirected "
+        f"edges, and all are ancestors of {needed}."
+        for source, hedge in hedged
+    ]
+    if len(hedged) < len(sources):
+        which = "Each other source" if hedged else "Each source"
+        lines.append(f"{which} intervenes on a variable of {needed}, or does not depend on its mechanism.")
+    return " ".join(lines)
+
+
+def _listed(graph: Graph, variables: int) -> str:
+    return "{" + ", ".join(graph.named(variables)) + "}"
