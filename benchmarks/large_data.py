@@ -38,10 +38,8 @@ def measure(title: str, path: Path, graph: str, others: list[str], query: str = 
     if status:
         sys.exit(f"{title}: no estimate")
     processor = usage.ru_utime + usage.ru_stime
-    print(
-        f"{title:36} {path.stat().st_size / 1e6:7.0f} {seconds:7.1f} {processor:11.1f} {usage.ru_maxrss / 1024:7.0f}",
-        flush=True,
-    )
+    size, peak = path.stat().st_size / 1e6, usage.ru_maxrss / 1024
+    print(f"{title:36} {size:7.0f} {seconds:7.1f} {processor:11.1f} {peak:7.0f}", flush=True)
 
 
 def main(rows: int = 10_000_000) -> None:

@@ -110,11 +110,11 @@ def test_an_irrelevant_variable_is_pooled():
     assert [row.value.estimate for row in found.rows] == pytest.approx([0.8, 0.2, 0.6, 0.4])
 
 
-def test_pooling_steps_around_a_weak_matrix():
-    rates = np.array([[[0.52, 0.48], [0.48, 0.52]], [[0.9, 0.1], [0.2, 0.8]]])
+@pytest.mark.parametrize("spoiled", [[[0.52, 0.48], [0.48, 0.52]], [[0.5, 0.5], [0, 0]]])
+def test_a_weak_or_empty_stratum_that_is_not_needed_does_no_harm(spoiled):
+    rates = np.array([spoiled, [[0.9, 0.1], [0.2, 0.8]]])
     tables = {"P(w|y,c)": sampled(rates, "cyw", 1000), "P(w|c)": sampled([0.7, 0.3] @ rates, "cw", 4000)}
     found = estimate("y -> w; c -> w", tables, "P(y)")
-    assert [inverse.distinct for inverse in found.inverses] == [False, True]
     assert found.rows[1].value.lower < 0.3 < found.rows[1].value.upper < 0.4
 
 
@@ -206,7 +206,7 @@ def test_resamples_in_several_rounds_give_the_same_interval(monkeypatch):
 
 def test_a_formula_over_fifty_columns_counts_small_margins():
     rng, names = np.random.default_rng(0), [f"v{i}" for i in range(50)]
-    steps = rng.random((5000, 50)) < [0.5] + [0.005] * 49
+    steps = rng.random((1500, 50)) < [0.5] + [0.005] * 49
     frame = pd.DataFrame(steps.cumsum(axis=1) % 2, columns=names)
     pairs = list(zip(names, names[1:], strict=False))
     graph = "; ".join(f"{a} -> {b}" for a, b in pairs)

@@ -77,6 +77,12 @@ class Bootstrap(Evaluator):
             return Table(table.variables, np.where(negative, np.nan, table.values))
         return table
 
+    def state(self, name: str, label: str, size: int) -> int:
+        return self.data.state(name, label) if name in self.data.labels else super().state(name, label, size)
+
+    def gaps(self, table: Table) -> Table:
+        return super().gaps(table.at({RESAMPLE: 0}))
+
     def pool(self, node: AnyValue) -> Table:
         """Strata of counted people are merged. Other estimates are weighted by their precision."""
         body = self.tables[node.body]

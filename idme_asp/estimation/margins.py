@@ -13,8 +13,8 @@ from idme_asp.formula.table import Array, Table
 
 RESAMPLE = "\0resample"  # the axis of resamples; at position 0 are the data themselves
 MOST_CELLS = 2**20
-# An empty cell that stayed empty in all resamples would claim a certain zero. The empty cells of a margin
-# get their share of this many made-up people, which for a 2 by 2 table is Jeffreys' prior.
+# An empty cell that stayed empty in all resamples would claim a certain zero. So it gets its share of this
+# many made-up people a margin, which in a 2 by 2 table is Jeffreys' prior.
 DOUBT = 2.0
 
 

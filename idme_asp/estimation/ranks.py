@@ -40,7 +40,7 @@ def generic_ranks(problem: Problem, nodes: Iterable[Expression]) -> dict[Express
         if isinstance(node, Solve) and not node.link or isinstance(node, Solution) and node.nullity is None:
             leaves = [_distribution(leaf) for leaf in walk(node) if isinstance(leaf, Probability)]
             if model := _roomy_model(replace(problem, sources=tuple(leaves)), _side(problem, node)):
-                evaluator = Evaluator(partial(_table, model), model.problem.states)
+                evaluator = Evaluator(partial(_table, model), model.problem.states, model.labels)
                 evaluator.value(node)
                 ranks[node] = evaluator.ranks[node]
     return ranks

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +36,11 @@ class Tally:
     def entries(self, columns: Columns) -> NDArray[np.bool_]:
         """Entries that cover each row once and tell its label in these columns."""
         group = next(group for group in self.groups if columns <= group)
-        chosen = np.ones(len(self.amounts), dtype=bool)
-        for column, codes in self.codes.items():
-            chosen &= (codes >= 0) == (column in group)
-        return chosen
+        return np.asarray(np.all([self._widths == len(group), *(self.codes[c] >= 0 for c in group)], axis=0))
+
+    @cached_property
+    def _widths(self) -> Codes:
+        return sum((codes >= 0 for codes in self.codes.values()), np.zeros(len(self.amounts), dtype=np.intp))
 
 
 def glance(file: DataFile, columns: Collection[int], condition: str) -> dict[int, tuple[str, ...]]:
@@ -51,7 +53,7 @@ def tally(
     file: DataFile, groups: Sequence[Columns], filters: Sequence[str], weight: int | None, blanks_count: bool
 ) -> Tally:
     """Counts each group of columns. A row of empty cells is passed over, unless `blanks_count`."""
-    columns = sorted(frozenset().union(*groups))
+    columns = sorted(frozenset().union(*groups), key=lambda column: folded(file.header[column]))
     kept = [*columns, *([] if weight is None else [weight])]
     _group(file, groups, filters, weight, "true")
     blank_rows = 0

@@ -28,7 +28,7 @@ def evaluate(formula: "Formula", tables: Mapping[str, Table]) -> Table:
         source = formula.sources[node.source]
         return leaf_table(node, source, given[source], formula.missing)
 
-    evaluator = Evaluator(leaf, sizes)
+    evaluator = Evaluator(leaf, sizes, labels)
     value = evaluator.value(formula.expression)
     if not np.isfinite(value.values).all():
         gap = dict(zip(value.variables, np.argwhere(~np.isfinite(value.values))[0].tolist(), strict=True))

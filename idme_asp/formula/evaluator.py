@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from idme_asp.errors import InputError
+from idme_asp.formula.leaves import state_number
 from idme_asp.formula.matrices import (
     NEGLIGIBLE,
     Decomposition,
@@ -13,10 +14,12 @@ from idme_asp.formula.matrices import (
     as_matrices,
     least_gap,
     shared_eigenvectors,
+    whole_lines,
 )
 from idme_asp.formula.table import Array, Table, contract, divide, joint_sizes
 from idme_asp.formula.tree import (
     AnyValue,
+    At,
     Equation,
     ErrorRates,
     Expression,
@@ -54,8 +57,14 @@ class Evaluator:
     Leaves may carry axes that are no variables, such as one for resamples; these pass through.
     """
 
-    def __init__(self, leaf: Callable[[Probability], Table], sizes: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        leaf: Callable[[Probability], Table],
+        sizes: Mapping[str, int],
+        labels: Mapping[str, tuple[str, ...]] | None = None,
+    ) -> None:
         self.leaf = leaf
+        self.labels = labels or {}
         self.sizes = sizes
         self.tables: dict[Expression, Table] = {}
         self.ranks: dict[Expression, int] = {}  # the largest rank in each node's family of matrices
@@ -86,6 +95,9 @@ class Evaluator:
                 return divide(*parts)
             case AnyValue():
                 return self.pool(node)
+            case At(pins):
+                sizes = parts[0].sizes
+                return parts[0].at({name: self.state(name, label, sizes[name]) for name, label in pins})
             case Solve():
                 return self._solve(node)
             case ErrorRates():
@@ -101,6 +113,12 @@ class Evaluator:
             case Solution():
                 return self._solution(node)
         raise TypeError(node)
+
+    def state(self, name: str, label: str, size: int) -> int:
+        return state_number(name, label, size, self.labels.get(name))
+
+    def gaps(self, table: Table) -> Table:
+        return Table(table.variables, ~np.isfinite(table.values))
 
     def pool(self, node: AnyValue) -> Table:
         """The mean over the values at which the body has a value."""
@@ -140,7 +158,12 @@ class Evaluator:
     def _solve(self, node: Solve) -> Table:
         matrix = self.tables[node.matrix]
         family = [name for name in matrix.variables if name not in node.rows + node.columns]
-        first, second = self._invert(node, family, as_matrices(matrix, family, node.rows, node.columns))
+        matrices = as_matrices(matrix, family, node.rows, node.columns)
+        gaps = as_matrices(self.gaps(matrix), family, node.rows, node.columns) > 0
+        # Any rows and columns that reach the link's rank will do, so empty strata may be left out.
+        rows, columns = whole_lines(gaps if _has_spare_lines(node) else np.zeros_like(gaps))
+        first, second = self._invert(node, family, np.where(rows & columns, matrices, 0.0))
+        first, second = first * columns.mT, second * rows.mT
         halves = []
         for values, names, side in ((first, node.columns, node.left), (second.mT, node.rows, node.right)):
             axes = [*family, *names]
@@ -182,6 +205,11 @@ class Evaluator:
         axes = [*carried, *sorted(node.free)]
         sizes |= self.tables[node.target].sizes
         return Table(axes, values.reshape([sizes[name] for name in axes]))
+
+
+def _has_spare_lines(node: Solve) -> bool:
+    sides = ((node.left, node.columns), (node.right, node.rows))
+    return bool(node.link) and all(side is not None or set(names) == set(node.link) for side, names in sides)
 
 
 def _affine(block: Array) -> tuple[Array, Array]:

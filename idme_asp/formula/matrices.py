@@ -21,6 +21,12 @@ def as_matrices(table: Table, family: Sequence[str], rows: Sequence[str], column
     return values.reshape([*values.shape[: len(family)], height, -1])
 
 
+def whole_lines(gaps: Mask) -> tuple[Mask, Mask]:
+    """Rows and columns that together hold no gap, shaped to broadcast against the matrices."""
+    columns = ~gaps.all(axis=-2, keepdims=True)
+    return np.asarray(~(gaps & columns).any(axis=-1, keepdims=True)), np.asarray(columns)
+
+
 class Decomposition(NamedTuple):
     """Singular value decompositions. A matrix that has a cell without a value counts as zero."""
 
