@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -34,14 +33,16 @@ def run_tasks(
     """Each item with its outcome, in the order of completion. Workers must be able to import `work`."""
     if scheduler is not None:
         with cluster_executor(scheduler) as (cluster, threads):
-            submit = partial(cluster.submit, attempt_on_node, work, limits=limits)
-            yield from _dispatch(submit, iter(items), max(LEAST_ON_CLUSTER, 4 * threads))
+            window = max(LEAST_ON_CLUSTER, 4 * threads)
+            yield from _dispatch(
+                lambda chunk: cluster.submit(attempt_on_node, work, chunk, limits), iter(items), window
+            )
         return
     if jobs is None:
         jobs = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with ThreadPoolExecutor(jobs) as local, closing(Workers()) as workers:
         yield from _dispatch(
-            partial(local.submit, workers.attempt, work, limits=limits), iter(items), 2 * jobs
+            lambda chunk: local.submit(workers.attempt, work, chunk, limits), iter(items), 2 * jobs
         )
 
 
@@ -68,12 +69,19 @@ def _dispatch(
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             chunk = running.pop(future)
-            try:
-                outcomes, seconds = future.result()
-            except Exception as error:
-                raise OSError(
-                    f"the workers cannot go on ({type(error).__name__}: {error}); a batch resumes when run again"
-                ) from error
+            outcomes, seconds = _attempt_of(future)
             handed_back += chunk[len(outcomes) :]
             size = max(1, min(LARGEST_CHUNK, 4 * size, int(len(outcomes) * CHUNK_SECONDS / seconds)))
             yield from zip(chunk, outcomes, strict=False)
+
+
+def _attempt_of(future: Future[Attempt]) -> Attempt:
+    try:
+        return future.result()
+    except Exception as error:
+        # Dask gives up on a chunk once several of its own workers have died with it.
+        if type(error).__name__ == "KilledWorker":
+            return Attempt(
+                [Failure("crashed", "several workers of the cluster died while they held it")], 1.0
+            )
+        raise OSError(f"the workers cannot go on: {error!r}; a batch resumes when it is run again") from error

@@ -9,7 +9,6 @@ import pickle
 import resource
 import select
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -24,7 +23,7 @@ IDLE_SECONDS = 60
 
 
 def serve() -> None:
-    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that a library prints may reach the answers
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)

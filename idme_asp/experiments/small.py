@@ -76,7 +76,8 @@ def mixed(random: Random, size: int) -> Sketch:
 
     def pinned(distribution: Distribution, share: float) -> Distribution:
         chosen = some(random, [name for name in distribution.variables if name in selectors], share)
-        return distribution._replace(pins=tuple((name, random.choice("0111")) for name in chosen))
+        states = ["1" if name in sketch.missing else random.choice("0111") for name in chosen]
+        return distribution._replace(pins=tuple(zip(chosen, states, strict=True)))
 
     def recorded(source: Distribution) -> Distribution:
         partial = some(random, sketch.missing.values(), 0.8)

@@ -23,7 +23,7 @@ from idme_asp.problem.problem import Problem, make_problem
 
 MOST_JOINT_STATES = 1024
 MOST_PARAMETERS = 500
-AGREEMENT, LEAST_GAP, CLEAR_GAP = 1e-10, 1e-3, 0.02
+AGREEMENT, LEAST_GAP, CLEAR_GAP = 1e-10, 1e-4, 0.02
 # Small confounders are tried first, because they make short tables.
 CONFOUNDER_STATES = (2, 2, 2, 3, 2, 4)
 STEPS = (2.0, -2.0, 0.7, -0.7)
@@ -112,5 +112,5 @@ def _rounded(variables: Sequence[str], values: Array, decimals: int) -> Table:
 
 def _too_large(limit: str) -> InputError:
     return InputError(
-        f"a counterexample is only built for models with at most {limit}; leave out variables, edges or states"
+        f"counterexamples are built for models with at most {limit}; leave out variables, edges or states"
     )

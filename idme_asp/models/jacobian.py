@@ -105,6 +105,6 @@ def _query_moves(layout: Layout, tangents: Tangents) -> bool:
     if len(sources) > directions + 16:
         sources = tangents.combinations(sources, directions)
     columns = np.concatenate([sources, query]).T
-    echelon, rank = nmod_mat(fmpz_mat(*columns.shape, columns.ravel().tolist()), tangents.prime).rref()
+    echelon, rank = nmod_mat(fmpz_mat(columns.tolist()), tangents.prime).rref()
     # The query's column adds rank exactly if it holds the last pivot.
-    return rank > 0 and all(echelon[rank - 1, column] == 0 for column in range(rank - 1, len(sources)))
+    return rank > 0 and not any(int(echelon[rank - 1, column]) for column in range(rank - 1, len(sources)))

@@ -69,7 +69,8 @@ class Counterexample:
             states = [(n, labels[n][i] if n in labels else str(i)) for n, i in zip(axes, cell, strict=True)]
             name = distribution._replace(pins=(*distribution.pins, *states))
             a, b = (
-                np.format_float_positional(values[cell], decimals, trim="0") for values in (first, second)
+                np.format_float_positional(float(values[cell]), decimals, trim="0")
+                for values in (first, second)
             )
             same = abs(first[cell] - second[cell]) < 10.0 ** -(decimals + 1)
             rows.append(f"  {name} = {a}" if same else f"  {name} = {a} in A, {b} in B")

@@ -81,7 +81,7 @@ class Tangents:
         if not any(bit & view.outcomes for bit in pins):
             # The cells sum to 1, so the last one adds nothing.
             wanted[self._cells(dict.fromkeys(singletons(view.outcomes), -1))] = False
-        return rows[wanted]
+        return np.asarray(rows[wanted])
 
     def combinations(self, rows: Residues, count: int) -> Residues:
         """Random linear combinations of the rows. Halves of residues multiply exactly as floats."""
