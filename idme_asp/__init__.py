@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from idme_asp.experiments.families import generate as generate
     from idme_asp.estimation.api import estimate as estimate
     from idme_asp.estimation.api import estimate_all as estimate_all
+    from idme_asp.explanation.drawing import draw as draw
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
@@ -32,6 +33,7 @@ _HOMES = {
     "Table": "formula.table",
     "estimate": "estimation.api",
     "estimate_all": "estimation.api",
+    "draw": "explanation.drawing",
     "identify": "identification",
     "jacobian_test": "models.jacobian",
     "counterexample": "models.counterexamples",

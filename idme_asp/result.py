@@ -39,6 +39,12 @@ class Result:
             "conditions": [str(condition) for condition in self.conditions],
         } | ({"reason": self.reason} if self.reason else {})
 
+    def explain(self) -> str:
+        """Numbered steps, each with its rule, its place in the paper and the independences that it uses."""
+        from idme_asp.explanation.steps import explanation
+
+        return explanation(self.problem, self.derivation) if self.derivation else str(self)
+
     def __str__(self) -> str:
         if not self.formula:
             return f"{self.status}: {self.reason}" if self.reason else str(self.status)

@@ -96,6 +96,8 @@ def _shown(result: Result, options: argparse.Namespace, number: str = "") -> str
         parts = [_remark(number + result.status, options), result.formula.with_conditions()]
     else:
         parts = [_remark(number + str(result), options)]
+    if options.explain and result.derivation:
+        parts += ["", _remark(result.explain(), options)]
     return "\n".join(parts)
 
 
@@ -108,6 +110,8 @@ def _entry(result: Result, options: argparse.Namespace) -> dict[str, Any]:
     entry = result.to_dict()
     if result.formula:
         entry |= {"latex": result.formula.to_latex(), "stored": json.loads(result.formula.to_json())}
+    if options.explain and result.derivation:
+        entry["explanation"] = result.explain()
     return entry
 
 

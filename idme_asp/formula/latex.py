@@ -42,9 +42,10 @@ def _character(character: str, foreign: Callable[[str], str]) -> str:
     if character in _GREEK:
         letter = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA")
         return "{\\" + (letter.lower() if character.islower() else letter.title()) + "}"
-    base, *accents = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return rf"\{_ACCENTS[accents[0]]}{{{base}}}"
+    decomposed = unicodedata.normalize("NFD", character)
+    base, accent = decomposed[0], decomposed[1:]
+    if base.isascii() and base.isalpha() and accent in _ACCENTS:
+        return rf"\{_ACCENTS[accent]}{{{base}}}"
     return foreign(character)
 
 

@@ -60,7 +60,7 @@ class Binding(IntEnum):
 
 
 class Layout:
-    """`lines` has the equation, then the definitions of its named parts, then the legend."""
+    """`equations` has the formula, then the definitions of its named parts. `lines` adds the legend."""
 
     def __init__(self, formula: "Formula", notation: Notation) -> None:
         self.formula, self.notation = formula, notation
@@ -82,10 +82,10 @@ class Layout:
         self.starred: set[str] = set()
 
         query = formula.query
-        self.lines = [self._equation(self.distribution(query), formula.expression, query.variables)]
+        self.equations = [self._equation(self.distribution(query), formula.expression, query.variables)]
         while self.unwritten:
-            self.lines += self.unwritten.popleft()()
-        self.lines += self._legend()
+            self.equations += self.unwritten.popleft()()
+        self.lines = self.equations + self._legend()
 
     def ordered(self, variables: Iterable[str]) -> Names:
         return tuple(sorted(variables, key=lambda name: (self.position.get(name, -1), name)))

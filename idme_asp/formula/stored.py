@@ -69,7 +69,8 @@ def _is_count(value: Any, least: int = 0) -> bool:
 
 
 def _all(values: Any, container: type, test: Callable[[Any], object]) -> bool:
-    return type(values) is container and all(map(test, values.values() if container is dict else values))
+    items = values.values() if isinstance(values, dict) else values
+    return type(values) is container and all(map(test, items))
 
 
 def _is_name(value: Any) -> bool:
@@ -133,7 +134,7 @@ def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str,
             fits = len(set(indices)) == len(indices) and node.matrix.free.issuperset(indices)
             _require(fits, "distinct 'rows' and 'columns' that are free in the matrix")
         case tree.Solution(unknown, equations):
-            fits = equations and all(isinstance(equation, tree.Equation) for equation in equations)
+            fits = bool(equations) and all(isinstance(equation, tree.Equation) for equation in equations)
             _require(fits and isinstance(unknown, tree.Unknown), "an unknown and at least one equation")
 
 

@@ -1,5 +1,5 @@
 # mypy: allow-subclassing-any
-"""What sympy lacks for a formula. Each class keeps all its symbols in `args`, where `Sum` and `subs` see them.
+"""What sympy lacks for a formula. Each class keeps its symbols in `args`, where `Sum` and `subs` see them.
 
 `doit` leaves an object as it is until only numbers remain in it, because a pseudoinverse depends on the rank.
 It gives `nan` where a condition fails.
@@ -139,7 +139,7 @@ def _eigenvectors(joint: Any, matrix: Any, height: Any, width: Any, rank: Any) -
 
 
 class Solution(_Computed):
-    """Arguments: the target, and tables of linear expressions in an unknown function that must all be zero."""
+    """Arguments: the target, and tables of linear expressions in an unknown function, which must be zero."""
 
     templates = "({} where 0 = {})", r"\left({} \text{{ where }} 0 = {}\right)"
 

@@ -1,0 +1,132 @@
+"""A derivation as numbered steps."""
+
+from dataclasses import dataclass
+
+from idme_asp.explanation.independences import (
+    Independence,
+    are_c_factors,
+    independences,
+    of_distribution,
+    products_in,
+)
+from idme_asp.formula.build import restricted
+from idme_asp.formula.formula import Formula
+from idme_asp.formula.notation import TEXT
+from idme_asp.formula.tree import AnyValue, At, Expression, Probability
+from idme_asp.problem.distribution import Distribution, Pins
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.problem import Problem
+from idme_asp.problem.term import distribution_of
+from idme_asp.rules.expression import _applied, _leaf
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step, in_order
+
+# Where each rule stands in Lee and Bareinboim (2021): for a split by the chain rule, then by c-factors.
+_IN_PAPER = {
+    "source": ("Section 2, do-calculus",) * 2,
+    "query": ("Algorithm 1, line 2",) * 2,
+    "margin": ("Section 6, ID-RC",) * 2,
+    "adjust": ("Section 3, adjustment criterion",) * 2,
+    "product": ("Section 3, chain rule", "Eq. 2, c-factorization"),
+    "divide": ("Section 6, ID-RC",) * 2,
+    "intermediary": ("Lemmas 3 and 4", "Lemma 3 and Theorem 3"),
+    "invert": ("Lemma 1 and Theorem 1", "Lemma 2 and Theorem 1"),
+    "proxy": ("Eq. 1 and Theorem 2",) * 2,
+}
+
+
+@dataclass(frozen=True)
+class Explained:
+    rule: str
+    premises: tuple[int, ...]  # the numbers of earlier steps, from 1
+    formula: Formula  # its query is the result, and its leaves are sources or the results of the premises
+    source: Distribution | None
+    paper: str | None
+    independences: tuple[Independence, ...]
+
+    def lines(self) -> list[str]:
+        equation, *definitions = self.formula.layout(TEXT).equations
+        result = str(self.formula.query)
+        if self.premises:
+            origin = f"step{'s' * (len(self.premises) > 1)} {', '.join(map(str, self.premises))}"
+        else:
+            origin = str(self.source or "the sources")
+        return [
+            result if equation == f"{result} = {result}" else equation,
+            *(f"  {line}" for line in definitions),
+            f"by {self.rule}, from {origin} ({f'paper: {self.paper}' if self.paper else 'not in the paper'})",
+            *(f"uses: {independence}" for independence in self.independences),
+            *(f"needs: {clause}" for each in self.formula.conditions for clause in each.clauses(TEXT)),
+        ]
+
+
+def explanation(problem: Problem, last: Step) -> str:
+    steps = explained_steps(problem, last)
+    width = len(str(len(steps)))
+    return "\n".join(
+        f"{number:>{width}}. " + ("\n  " + " " * width).join(step.lines())
+        for number, step in enumerate(steps, 1)
+    )
+
+
+def explained_steps(problem: Problem, last: Step) -> list[Explained]:
+    setting, graph, query = Setting(problem, frozenset()), problem.graph, problem.query
+    steps = list(in_order(last))
+    needed = {last, *(premise for step in steps for premise in _cited(step))}
+    numbers = {step: number for number, step in enumerate(filter(needed.__contains__, steps), 1)}
+    explained = [_explained(setting, step, numbers) for step in numbers]
+    reached = explained[-1].formula.query
+    if [set(part) for part in reached[:4]] != [set(part) for part in query[:4]]:
+        pins = tuple(pin for pin in query.pins if pin[0] in reached.variables)
+        formula = _formula(problem, query, _known(graph, last, pins), from_sources=False)
+        uses = tuple(of_distribution(graph, query))
+        explained.append(
+            Explained("do-calculus", (len(explained),), formula, None, _IN_PAPER["query"][0], uses)
+        )
+    return explained
+
+
+def _cited(step: Step) -> tuple[Step, ...]:
+    """An adjustment reads its two terms straight from the sources."""
+    return () if step.rule == "adjust" else step.premises
+
+
+def _explained(setting: Setting, step: Step, numbers: dict[Step, int]) -> Explained:
+    graph, problem = setting.graph, setting.problem
+    leaves = [
+        _known(graph, premise, ()) if _cited(step) else _leaf(setting, premise) for premise in step.premises
+    ]
+    for place, pins in enumerate(step.at):
+        leaves[place] = restricted(leaves[place], dict(pins))
+    # Wrapped, the premises are kept from being simplified into the very result that they are to show.
+    expression = _unwrapped(_applied(setting, step, [At((), leaf) for leaf in leaves]))
+    result = distribution_of(graph, step.term)._replace(pins=step.pins)
+    products = products_in(graph, step)
+    by_c_factors = bool(products) and are_c_factors(graph, products[0][0])
+    return Explained(
+        step.rule,
+        tuple(numbers[premise] for premise in _cited(step)),
+        _formula(problem, result, expression, from_sources=not _cited(step)),
+        problem.sources[step.arguments[0].source] if step.rule == "source" else None,
+        _IN_PAPER[step.rule][by_c_factors] if step.rule in _IN_PAPER else None,
+        tuple(independences(graph, step)),
+    )
+
+
+def _known(graph: Graph, step: Step, pins: Pins) -> Expression:
+    leaf = Probability(0, *distribution_of(graph, step.term)[:3], step.pins)
+    return restricted(leaf, dict(pins))
+
+
+def _unwrapped(node: Expression) -> Expression:
+    return node.body if isinstance(node, At) and not node.pins else node.with_children(_unwrapped)
+
+
+def _formula(problem: Problem, result: Distribution, expression: Expression, from_sources: bool) -> Formula:
+    if idle := expression.free.difference(result.variables):
+        expression = AnyValue(tuple(sorted(idle)), expression)
+    if from_sources:
+        return Formula(result, expression, problem.sources, problem.states, problem.missing)
+    # One stand-in source, so that the leaves bear no label and the same variables count as hidden.
+    measured = {name.removesuffix("*"): None for source in problem.sources for name in source.variables}
+    return Formula(result, expression, (Distribution(tuple(measured)),), problem.states, {})
