@@ -33,25 +33,63 @@ class _Shown(sympy.Expr):
         return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
 
 
+class _Cells(sympy.Atom):
+    """An array as an atom. `subs` would otherwise compare all of its cells at every use."""
+
+    def __new__(cls, array: Any) -> Any:
+        atom = super().__new__(cls)
+        atom.cells = {cell: array[cell] for cell in product(*map(range, array.shape))}
+        atom.array, atom.content = array, (array.shape, tuple(atom.cells.values()))
+        return atom
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.array,)
+
+    def __getitem__(self, cell: tuple[int, ...]) -> Any:
+        return self.cells[cell]
+
+    def _hashable_content(self) -> Any:
+        return self.content
+
+
 class Probability(_Shown):
-    """Arguments: its value in cells of the source's table, a letter, outcomes, interventions, conditions."""
+    """The total of a block of cells of a source's table, over that of a second block if it is conditional.
+
+    Arguments: the table, the blocks, and for printing a letter, outcomes, interventions and conditions.
+    """
 
     templates = "{}({})", "{}({})"
 
+    def __new__(cls, table: Any, *arguments: Any) -> Any:
+        return super().__new__(
+            cls, _Cells(table) if isinstance(table, sympy.NDimArray) else table, *arguments
+        )
+
     def shown(self, printer: Any) -> list[str]:
         bar, do = (r" \mid ", r"\mathrm{do}") if isinstance(printer, LatexPrinter) else ("|", "do")
-        outcomes, interventions, conditions = (",".join(map(printer._print, part)) for part in self.args[2:])
+        outcomes, interventions, conditions = (",".join(map(printer._print, part)) for part in self.args[3:])
         given = ",".join(filter(None, [interventions and f"{do}({interventions})", conditions]))
-        return [printer._print(sympy.Symbol(self.args[1].name)), outcomes + (given and bar + given)]
+        return [printer._print(sympy.Symbol(self.args[2].name)), outcomes + (given and bar + given)]
 
     def doit(self, **hints: Any) -> Any:
-        return self.args[0].doit(**hints)
+        table, blocks = self.args[:2]
+        return self if blocks.free_symbols else _probability(table, blocks)
+
+
+@lru_cache(maxsize=4096)
+def _probability(table: Any, blocks: Any) -> Any:
+    cells = [product(*(range(start, stop) for start, stop in block)) for block in blocks]
+    above, *below = (sympy.Add(*(table[cell] for cell in block)) for block in cells)
+    return above / sympy.Mul(*below)
 
 
 class Tabulated(_Shown):
     """An entry at all values of some bound symbols. Arguments: the entry, the symbols, their sizes."""
 
-    templates = "[{}]_{}", r"\left[{}\right]_{{{}}}"
+    templates = "[{}]_{{{}}}", r"\left[{}\right]_{{{}}}"
+
+    def shown(self, printer: Any) -> list[str]:
+        return [printer._print(self.args[0]), ",".join(map(printer._print, self.args[1]))]
 
     @property
     def free_symbols(self) -> Any:

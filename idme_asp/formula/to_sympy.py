@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy.core.symbol import Str
 
 from idme_asp.errors import InputError
 from idme_asp.formula import sympy_nodes, tree
@@ -76,7 +77,7 @@ class _Translator:
         """The number of joint states. An axis `x*` has one more than `x`."""
         plain = [name.removesuffix("*") for name in names]
         sizes = [self.sizes.get(name, sympy.Symbol(f"|{name}|")) for name in plain]
-        return sympy.Mul(*(size + name.endswith("*") for name, size in zip(names, sizes, strict=True)))
+        return sympy.Mul(*(size + int(name.endswith("*")) for name, size in zip(names, sizes, strict=True)))
 
     def rank(self, node: tree.Solve | tree.ErrorRates) -> Any:
         measured = {name.removesuffix("*") for source in self.formula.sources for name in source.variables}
@@ -93,10 +94,6 @@ class _Translator:
                 spelled += "'"
             inner[name] = inner[f"\0{spelled}"] = sympy.Symbol(spelled)
         return inner
-
-    def summed(self, entry: Any, variables: Iterable[str], scope: Scope) -> Any:
-        limits = [(scope[name], 0, self.size(name) - 1) for name in variables]
-        return sympy.Sum(entry, *limits) if limits else entry
 
     def tabulated(self, node: Expression | None, variables: Names, scope: Scope) -> Any:
         """Without a node, the unit vector that picks the variables' present values."""
@@ -123,7 +120,8 @@ class _Translator:
                 return self.translated(numerator, scope) / self.translated(denominator, scope)
             case tree.Sum(variables, body):
                 scope = self.binding(variables, scope)
-                return self.summed(self.translated(body, scope), variables, scope)
+                limits = [(scope[name], 0, self.size(name) - 1) for name in variables]
+                return sympy.Sum(self.translated(body, scope), *limits)
             case tree.AnyValue(variables, body):
                 return sympy_nodes.AnyValue(self.tabulated(body, variables, scope))
             case tree.At(pins, body):
@@ -151,28 +149,30 @@ class _Translator:
 
     def probability(self, leaf: tree.Probability, scope: Scope) -> Any:
         sources, pins = self.formula.sources, dict(leaf.pins)
+        source = sources[leaf.source]
         values = {name: scope[name] for name in leaf.free} | _pinned(leaf.pins)
-        value = self.margin(leaf.source, values, scope)
-        given = {name.removesuffix("*") for name in sources[leaf.source].conditions}
-        if set(leaf.conditions) - given:
-            conditions = {name: values[name] for name in leaf.conditions + leaf.interventions}
-            value /= self.margin(leaf.source, conditions, scope)
-        letter = sympy.core.symbol.Str(f"P{leaf.source + 1}" if len(sources) > 1 else "P")
+        blocks = [self.block(source, values)]
+        if set(leaf.conditions) - {name.removesuffix("*") for name in source.conditions}:
+            blocks.append(self.block(source, {n: values[n] for n in leaf.conditions + leaf.interventions}))
+        letter = Str(f"P{leaf.source + 1}" if len(sources) > 1 else "P")
         shown = [
-            sympy.Tuple(*(sympy.core.symbol.Str(f"{n}={pins[n]}") if n in pins else scope[n] for n in names))
+            sympy.Tuple(*(Str(f"{name}={pins[name]}") if name in pins else scope[name] for name in names))
             for names in (leaf.outcomes, leaf.interventions, leaf.conditions)
         ]
-        return sympy_nodes.Probability(value, letter, *shown)
+        return sympy_nodes.Probability(self.tables[leaf.source], sympy.Tuple(*blocks), letter, *shown)
 
-    def margin(self, number: int, values: Scope, scope: Scope) -> Any:
-        """The source's table at `values`, summed over its other axes."""
-        source = self.formula.sources[number]
-        rest = [axis for axis in source.axes if axis.removesuffix("*") not in values]
-        inner = self.binding(rest, scope)
-        at = {axis: inner[axis] if axis in rest else values[axis.removesuffix("*")] for axis in source.axes}
-        cell = sympy.Indexed(self.tables[number], *at.values())
-        for indicator, name in self.formula.missing.items():
-            if indicator in values and indicator not in source.variables and f"{name}*" in source.outcomes:
-                # `x*` shows by itself whether `x` was recorded: this is 1 where the two agree, and else 0.
-                cell *= abs(values[indicator] - sympy.floor(at[f"{name}*"] / self.size(name)))
-        return self.summed(cell, rest, inner)
+    def block(self, source: Distribution, values: Scope) -> Any:
+        """The cells of the source's table that agree with `values`, as a start and a stop on each axis."""
+        implied = {f"{x}*": r for r, x in self.formula.missing.items() if r not in source.variables}
+        spans = []
+        for axis in source.axes:
+            name = axis.removesuffix("*")
+            if name in values:
+                spans.append((values[name], values[name] + 1))
+            elif implied.get(axis) in values:
+                # The last state of `x*` is where `x` was not recorded.
+                unrecorded = 1 - values[implied[axis]]
+                spans.append((self.size(name) * unrecorded, self.size(name) + unrecorded))
+            else:
+                spans.append((0, self.size(axis)))
+        return sympy.Tuple(*spans)
