@@ -23,6 +23,11 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
+def open_database() -> duckdb.DuckDBPyConnection:
+    """It downloads nothing and writes nothing to disk."""
+    return duckdb.connect(":memory:", config=_SETTINGS)
+
+
 def folded(name: str) -> str:
     return re.sub(r"[\s_.-]+", " ", name).strip().casefold()
 
@@ -30,11 +35,13 @@ def folded(name: str) -> str:
 class DataFile:
     """`expected` holds names by which to tell the header from a title above it."""
 
-    def __init__(self, data: Any, name: str, expected: Collection[str]) -> None:
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, data: Any, name: str, expected: Collection[str]
+    ) -> None:
         self.name = name
         self.is_text = False
         self.orders: dict[int, list[str]] = {}  # the categories of a DataFrame's columns
-        self._connection = duckdb.connect(":memory:", config=_SETTINGS)
+        self._connection, self._view = database.cursor(), f"data{id(self)}"
         self.query("SET enable_progress_bar = false")
         with self._reading():
             self.header, self._skipped = (
@@ -45,7 +52,7 @@ class DataFile:
     def rows(self) -> str:
         """SQL for the rows below the header."""
         columns = ", ".join(f"c{number}" for number in range(len(self.header)))
-        return f"(FROM data{f' OFFSET {self._skipped}' if self._skipped else ''}) AS t({columns})"
+        return f"(FROM {self._view}{f' OFFSET {self._skipped}' if self._skipped else ''}) AS t({columns})"
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
         with self._reading():
@@ -69,7 +76,7 @@ class DataFile:
         if len(self.header) == 1 and name in self.header[0]:
             hint = (
                 f"the header {listed(self.header)} reads as one column, so separate cells with commas, "
-                "semicolons or tabs, and give every line the same number of cells"
+                "semicolons or tabs, and give every line, even one of spaces, the same number of cells"
             )
         raise InputError(f"{self.name} has no column {name!r} for {purpose}; {hint}")
 
@@ -81,7 +88,7 @@ class DataFile:
         pattern = glob.escape(str(path.resolve()))
         if path.suffix.lower() in (".parquet", ".pq"):
             table = self._connection.read_parquet(pattern, hive_partitioning=False)
-            table.create_view("data")
+            table.create_view(self._view)
             return table.columns, 0
 
         def lines(header: bool) -> duckdb.DuckDBPyRelation:
@@ -99,7 +106,7 @@ class DataFile:
         at = matches.index(max(matches))
         if not top[at][-1] and top[at + 1 :] and all(row[-1] for row in top[at + 1 :]):
             raise InputError(f"{self.name}: the last column has values but no name; is the header shifted?")
-        lines(header=at == 0).create_view("data")
+        lines(header=at == 0).create_view(self._view)
         return top[at], at and at + 1
 
     def _open_frame(self, frame: Any) -> list[str]:
@@ -115,7 +122,7 @@ class DataFile:
             elif isinstance(column.dtype, pandas.IntervalDtype | pandas.PeriodDtype):
                 column = column.astype("string")
             columns[f"c{number}"] = column.reset_index(drop=True)
-        self._connection.register("data", pandas.DataFrame(columns, copy=False))
+        self._connection.register(self._view, pandas.DataFrame(columns, copy=False))
         return [str(title).strip() for title in pandas.DataFrame(frame).columns]
 
     @contextmanager

@@ -114,7 +114,12 @@ class Estimator:
             rows = table.rows()
             notes = (*diagnosis.notes(), *_range_notes(rows), *sample_notes(self.data))
             parts = rows, table.contrasts(reference), diagnosis.inverses, diagnosis.causes, notes
-            found.append((Estimate(result, self.settings, *parts, samples(self.data)), diagnosis.values))
+            found.append(
+                (
+                    Estimate(result, self.settings, *parts, samples(self.data), self.data.labels),
+                    diagnosis.values,
+                )
+            )
         return found
 
     def _odds_ratio_alone(self, failed: Result) -> Estimate | None:

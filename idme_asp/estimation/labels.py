@@ -32,8 +32,8 @@ def number(label: str) -> float | None:
 
 
 def loose(label: str) -> str:
-    """What is left of a label when letter case and the spelling of numbers and truth values are set aside."""
-    value, folded = number(label), label.casefold()
+    """A label without its letter case, full stop, and way of spelling a number or a truth value."""
+    value, folded = number(label), unicodedata.normalize("NFKC", label).casefold().rstrip(".")
     return {"false": "0", "true": "1"}.get(folded, folded) if value is None else f"{value:.17g}"
 
 

@@ -13,7 +13,7 @@ from idme_asp.formula.table import Array, Table
 
 RESAMPLE = "\0resample"  # the axis of resamples; at position 0 are the data themselves
 MOST_CELLS = 2**20
-# An empty cell that stayed empty in all resamples would claim a certain zero. So it gets its share of this
+# A cell that stayed empty in all resamples would claim a certain zero. So it gets its share of this
 # many made-up people a margin, which in a 2 by 2 table is Jeffreys' prior.
 DOUBT = 2.0
 
@@ -21,8 +21,8 @@ DOUBT = 2.0
 def check_size(source: Rows, sizes: Mapping[str, int]) -> None:
     if (cells := math.prod(sizes.values())) > MOST_CELLS:
         raise InputError(
-            f"{source}: the formula needs a table of {cells:,} or more cells, over {', '.join(sizes)}, and the "
-            f"limit is {MOST_CELLS:,}; merge states, or leave out of the graph what is no confounder"
+            f"{source}: the formula needs a table of {cells:,} or more cells, over {', '.join(sizes)}; "
+            f"the limit is {MOST_CELLS:,}, so merge states, or leave out of the graph what is no confounder"
         )
 
 

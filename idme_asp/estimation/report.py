@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from idme_asp.estimation.diagnosis import Inverse
 from idme_asp.estimation.effects import Contrast, Interval
-from idme_asp.estimation.labels import number
+from idme_asp.estimation.labels import listed, number
 from idme_asp.estimation.results import Comparison, Estimate, assignments
 
 MOST_INVERSES, MOST_SINGULAR_VALUES = 12, 6
@@ -134,7 +134,9 @@ def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
 
 
 def _data(estimate: Estimate) -> list[str]:
-    return _section("Data", [f"{source}: {sample}" for source, sample in estimate.samples.items()])
+    lines = [f"{source}: {sample}" for source, sample in estimate.samples.items()]
+    states = "; ".join(f"{name} is {listed(labels)}" for name, labels in estimate.states.items())
+    return _section("Data", [*lines, f"states: {states}"] if states else lines)
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:

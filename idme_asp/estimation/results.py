@@ -33,6 +33,7 @@ class Estimate:
     causes: tuple[str, ...] = ()  # why some rows have no value
     notes: tuple[str, ...] = ()
     samples: Mapping[str, str] = field(default_factory=dict)  # what was read for each source
+    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the labels that were found
 
     @property
     def reliable(self) -> bool:
@@ -75,6 +76,7 @@ class Estimate:
                 for inverse in self.inverses
             ],
             "samples": dict(self.samples),
+            "states": {name: list(labels) for name, labels in self.states.items()},
             "notes": list(self.notes),
             **self.settings._asdict(),
         }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from idme_asp.errors import InputError
-from idme_asp.estimation.datafile import COUNT, PROBABILITY, DataFile, folded
+from idme_asp.estimation.datafile import COUNT, PROBABILITY, DataFile, folded, open_database
 from idme_asp.estimation.filters import Test, parse_filter
 from idme_asp.estimation.labels import MOST_NUMBERS, is_baseline, listed, position
 from idme_asp.estimation.tally import GLANCE
@@ -83,6 +83,7 @@ class Accuracy:
 def open_sources(distributions: Sequence[Distribution], given: Sequence[Any]) -> list[Rows | Accuracy]:
     """Sources that name the same file, or the same DataFrame, get the same `DataFile`."""
     files: dict[object, DataFile] = {}
+    database = open_database()
     variables = {name for distribution in distributions for name in distribution.variables}
     sources: list[Rows | Accuracy] = []
     for distribution, entry in zip(distributions, given, strict=True):
@@ -101,7 +102,7 @@ def open_sources(distributions: Sequence[Distribution], given: Sequence[Any]) ->
         identity = data.resolve() if isinstance(data, Path) else id(data)
         if identity not in files:
             name = str(data) if isinstance(data, Path) else f"the table of {distribution}"
-            files[identity] = DataFile(_readable(distribution, data), name, variables)
+            files[identity] = DataFile(database, _readable(distribution, data), name, variables)
         tests = parse_filter(keys["where"]) if "where" in keys else []
         sources.append(_rows(distribution, files[identity], tests, variables))
     return sources
