@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from typing import Any
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
@@ -57,13 +58,24 @@ def _first(problem: Problem, options: argparse.Namespace) -> Result:
         return solve(problem, options.rules, options.time_limit)
     from idme_asp.listing import list_formulas
 
+    started = time.monotonic()
     listing = list_formulas(problem, options.rules, options.time_limit, options.avoid, 1)
-    return next(iter(listing), None) or Result(problem, Status.NOT_FOUND, reason=listing.note)
+    return next(iter(listing), None) or _why_none(problem, options, listing.note, started)
+
+
+def _why_none(problem: Problem, options: argparse.Namespace, note: str, started: float) -> Result:
+    """An empty listing is no proof, but the plain search may have one."""
+    seconds_left = options.time_limit - (time.monotonic() - started)
+    if seconds_left <= 0:
+        return Result(problem, Status.TIMEOUT, reason=note)
+    result = solve(problem, options.rules, seconds_left)
+    return Result(problem, Status.NOT_FOUND, reason=note) if result.formula else result
 
 
 def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
     from idme_asp.listing import list_formulas
 
+    started = time.monotonic()
     listing = list_formulas(problem, options.rules, options.time_limit, options.avoid, options.limit)
     entries, count = [], 0
     for count, result in enumerate(listing, 1):
@@ -71,11 +83,12 @@ def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
             entries.append(_entry(result, options))
         else:
             print(_shown(result, options, f"{count}. "), end="\n\n", flush=True)
+    failure = None if count else _why_none(problem, options, listing.note, started)
     if options.format == "json":
-        first = entries[0] if entries else Result(problem, Status.NOT_FOUND, reason=listing.note).to_dict()
+        first = failure.to_dict() if failure else entries[0]
         print(_json(first | {"formulas": entries, "complete": listing.complete, "note": listing.note}))
     else:
-        print(_remark(listing.note, options))
+        print(_remark(str(failure or listing.note), options))
     return FOUND if count else NONE_FOUND
 
 

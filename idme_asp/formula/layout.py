@@ -1,12 +1,13 @@
 """The one layout of a formula, which a notation spells as text or LaTeX. docs/formulas.md explains it."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from idme_asp.formula.notation import Notation
 from idme_asp.formula.parts import named_parts
+from idme_asp.formula.symbols import TOP, Scope, Symbols
 from idme_asp.formula.tree import (
     AnyValue,
     At,
@@ -22,31 +23,10 @@ from idme_asp.formula.tree import (
     Unknown,
     walk,
 )
-from idme_asp.problem.distribution import Distribution, Names
+from idme_asp.problem.distribution import Names
 
 if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula
-
-INDEX = -1
-
-
-class Scope(NamedTuple):
-    primes: Mapping[str, int]  # of each variable that is bound here, or INDEX for a matrix index
-    unknown: str = "T"
-    pins: Mapping[str, str] = {}
-
-    def binding(self, variables: Iterable[str]) -> "Scope":
-        return self._with({name: self.primes.get(name, -1) + 1 for name in variables})
-
-    def indexing(self, variables: Iterable[str]) -> "Scope":
-        return self._with(dict.fromkeys(variables, INDEX))
-
-    def _with(self, primes: Mapping[str, int]) -> "Scope":
-        pins = {name: state for name, state in self.pins.items() if name not in primes}
-        return Scope({**self.primes, **primes}, self.unknown, pins)
-
-
-TOP = Scope({})
 
 
 class Binding(IntEnum):
@@ -59,68 +39,24 @@ class Binding(IntEnum):
     ATOM = 4
 
 
-class Layout:
+class Layout(Symbols):
     """`equations` has the formula, then the definitions of its named parts. `lines` adds the legend."""
 
     def __init__(self, formula: "Formula", notation: Notation) -> None:
-        self.formula, self.notation = formula, notation
         self.nodes = nodes = list(walk(formula.expression))
         for node in nodes:
             node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
+        super().__init__(formula, notation, nodes)
         self.named = named_parts(nodes)
-        matrices = [node for node in nodes if isinstance(node, Solve | ErrorRates)]
-        mentioned = [name for given in (formula.query, *formula.sources) for name in given.variables]
-        mentioned += [*formula.states, *(name for node in matrices for name in node.link)]
-        self.position = {name: at for at, name in enumerate(dict.fromkeys(mentioned))}
-        self.indices = {name for node in matrices for name in node.rows + node.columns}
-        self.capitals = all(name == name.lower() for name in self.position) and all(
-            name != name.upper() and name == name.upper().lower() for name in self.indices
-        )
         self.parts: dict[Expression, str] = {}
         self.systems: dict[tuple[Unknown, tuple[Equation, ...]], str] = {}
         self.unwritten: deque[Callable[[], list[str]]] = deque()  # the definitions that are still owed
-        self.starred: set[str] = set()
 
         query = formula.query
         self.equations = [self._equation(self.distribution(query), formula.expression, query.variables)]
         while self.unwritten:
             self.equations += self.unwritten.popleft()()
         self.lines = self.equations + self._legend()
-
-    def ordered(self, variables: Iterable[str]) -> Names:
-        return tuple(sorted(variables, key=lambda name: (self.position.get(name, -1), name)))
-
-    def symbol(self, name: str, scope: Scope = TOP) -> str:
-        primes, spelled = scope.primes.get(name, 0), self.notation.name
-        if name in scope.pins:
-            return f"{spelled(name)}={spelled(scope.pins[name])}"
-        if primes != INDEX:
-            return spelled(name) + "'" * primes
-        return spelled(name.upper()) if self.capitals else self.notation.marked % spelled(name)
-
-    def listed(self, variables: Iterable[str], scope: Scope = TOP) -> str:
-        return ",".join([self.symbol(name, scope) for name in variables])
-
-    def distribution(self, of: Distribution | Probability, scope: Scope = TOP) -> str:
-        notation, pins, letter = self.notation, {**scope.pins, **dict(of.pins)}, "P"
-        source = self.formula.sources[of.source] if isinstance(of, Probability) else of
-        starred = {name for name in self.formula.missing.values() if f"{name}*" in source.variables}
-        if isinstance(of, Probability):
-            self.starred |= starred & of.free
-            letter = self._source_letter(of.source)
-
-        def spelled(name: str) -> str:
-            plain = name.removesuffix("*") if name[:-1] in starred else name
-            symbol = self.symbol(plain, TOP if name in pins else scope)
-            symbol = notation.starred % symbol if plain in starred else symbol
-            return f"{symbol}={notation.name(pins[name])}" if name in pins else symbol
-
-        def listed(names: Names) -> str:
-            return ",".join(map(spelled, names))
-
-        given = [notation.do % listed(of.interventions)] if of.interventions else []
-        given += map(spelled, sorted(of.conditions, key=lambda name: scope.primes.get(name) != INDEX))
-        return f"{letter}({listed(of.outcomes)}{notation.bar if given else ''}{','.join(given)})"
 
     def matrix(self, node: Solve | ErrorRates, scope: Scope = TOP) -> str:
         """The matrix that is inverted. Its shape is shown unless outcomes are rows and the rest columns."""
@@ -246,9 +182,6 @@ class Layout:
         indent = self.notation.words("  ")
         return [head, *(indent + self.piece(each, scope.binding(each.free)) for each in node.equations)]
 
-    def _source_letter(self, number: int) -> str:
-        return self.notation.numbered % ("P", number + 1) if len(self.formula.sources) > 1 else "P"
-
     def _legend(self) -> list[str]:
         sentence, sources = self.notation.sentence, self.formula.sources
         lines = []
@@ -260,7 +193,7 @@ class Layout:
         if len(sources) > 1:
             for number in sorted({node.source for node in self.nodes if isinstance(node, Probability)}):
                 source = self.distribution(sources[number])
-                lines.append(sentence("%s is from %s", self._source_letter(number), source))
+                lines.append(sentence("%s is from %s", self.source_letter(number), source))
         return lines
 
 

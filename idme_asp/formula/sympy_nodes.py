@@ -39,7 +39,7 @@ class _Cells(sympy.Atom):
     def __new__(cls, array: Any) -> Any:
         atom = super().__new__(cls)
         atom.cells = {cell: array[cell] for cell in product(*map(range, array.shape))}
-        atom.array, atom.content = array, (array.shape, tuple(atom.cells.values()))
+        atom.array, atom.content = array, (repr(atom.cells),)
         return atom
 
     def __getnewargs__(self) -> tuple[Any, ...]:
