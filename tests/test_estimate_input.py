@@ -126,6 +126,18 @@ def test_an_empty_cell_is_the_missing_state_of_a_starred_variable(saved):
     assert found.rows[1].value.estimate == pytest.approx(0.25 * 0.2 + 0.75 * 0.4)
 
 
+def test_a_code_for_missing_values_is_not_guessed(saved):
+    def risk(text, source="P(x,y*)", **options):
+        found = estimate("x -> y; x -> r", {source: saved(text)}, "P(y=1)", missing={"r": "y"}, **options)
+        return found.rows[0].value.estimate
+
+    assert risk(ROWS + "yes,2\n" * 20, states={"y": 2}) == pytest.approx(0.35)
+    with pytest.raises(InputError, match="stands for a missing value"):
+        risk(ROWS + "yes,2\n" * 20)
+    with pytest.raises(InputError, match="just the rows where r is 0"):
+        risk("x,y,r\n0,0,1\n0,1,1\n1,0,1\n1,1,1\n1,,0\n1,,1\n", "P(x,y*,r)")
+
+
 def test_a_table_too_large_to_hold_is_refused():
     names = [f"c{i}" for i in range(22)]
     frame = pd.DataFrame({name: [0, 1, 1] for name in ["x", "y", *names]})

@@ -77,6 +77,8 @@ class Data:
         self._sizes |= {n: len(labels) for n, labels in self.labels.items() if n not in self.problem.missing}
         for margin in self.margins.values():
             margin.place(self.labels)
+            for indicator, name in self.problem.missing.items():
+                margin.check_indicator(indicator, f"{name}*")
         self.published = {
             need: self._published(need) for need in self._needs if not self._is_sampled(need[0])
         }

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from idme_asp.errors import InputError
-from idme_asp.estimation.labels import EMPTY, check_discrete, check_spellings, position
+from idme_asp.estimation.labels import EMPTY, check_discrete, check_spellings, listed, position
 from idme_asp.estimation.sources import Rows
 from idme_asp.estimation.tally import Tally
 from idme_asp.formula.table import Array, Table
@@ -44,7 +44,9 @@ class Margin:
         if not len(self.entries) or not (self.size or source.published):
             raise InputError(f"{source}: there are no rows{'; check the filter' * bool(source.tests)}")
         self._check_for_second_header()
-        self.labels = {name: self._checked_labels(name, name.removesuffix("*") in declared) for name in axes}
+        self.labels = {
+            name: self._checked_labels(name, declared.get(name.removesuffix("*"))) for name in axes
+        }
 
     def _check_for_second_header(self) -> None:
         columns = [self.source.columns[name] for name in self.axes]
@@ -53,7 +55,7 @@ class Margin:
         if columns and all(header[c] in labels[c] and len(labels[c]) > 2 for c in columns):
             raise InputError(f"{self.source}: the header appears again among the rows; keep only the first")
 
-    def _checked_labels(self, name: str, declared: bool) -> tuple[str, ...]:
+    def _checked_labels(self, name: str, declared: int | None) -> tuple[str, ...]:
         source, column = self.source, self.source.columns[name]
         codes, known = self.tally.codes[column][self.entries], self.tally.labels[column]
         labels = [known[code] for code in np.unique(codes)]
@@ -65,11 +67,33 @@ class Margin:
                 f"fill them in, leave them out with a filter, or declare an indicator in `missing` "
                 f"and write {name}* in the source"
             )
+        if name.endswith("*") and column not in source.file.orders:
+            labels = self._recorded(name, labels, declared)
         labels = [label for label in labels if label != EMPTY]
         if not declared and column not in source.file.orders:
             check_discrete(str(source), name, labels, self.size if source.weight is None else math.inf)
             check_spellings(str(source), name, labels)
         return tuple(labels)
+
+    def _recorded(self, name: str, labels: list[str], declared: int | None) -> list[str]:
+        """The labels of `x*` but the one for a missing value: none at all, a word, or the next number."""
+        if declared and set(labels) == set(map(str, range(declared + 1))):
+            return [label for label in labels if label != str(declared)]
+        recorded = [label for label in labels if label.casefold() not in (EMPTY, "missing")]
+        if recorded == labels and not declared and not self.source.distribution.pins:
+            raise InputError(
+                f"{self.source}: {name} has no empty cell, so it is unclear whether one of {listed(labels)} "
+                f"stands for a missing value; leave such cells empty, or declare the states of {name[:-1]}"
+            )
+        return recorded
+
+    def check_indicator(self, indicator: str, star: str) -> None:
+        if {indicator, star} <= set(self.axes):
+            counts = self.counts.summed(set(self.axes) - {indicator, star}).along([indicator, star])
+            if counts[1, -1] or counts[0, :-1].any():
+                raise InputError(
+                    f"{self.source}: {star} must be empty in just the rows where {indicator} is 0"
+                )
 
     def place(self, labels: Mapping[str, Sequence[str]]) -> None:
         """Lays the counts out along the labels that all sources share."""

@@ -40,7 +40,10 @@ class Tally:
 
     @cached_property
     def _widths(self) -> Codes:
-        return sum((codes >= 0 for codes in self.codes.values()), np.zeros(len(self.amounts), dtype=np.intp))
+        widths = np.zeros(len(self.amounts), dtype=np.intp)
+        for codes in self.codes.values():
+            widths += codes >= 0
+        return widths
 
 
 def glance(file: DataFile, columns: Collection[int], condition: str) -> dict[int, tuple[str, ...]]:
