@@ -1,4 +1,4 @@
-"""Every small problem with the query P(y|do(x)), once for each way to rename the other variables."""
+"""Every small problem with the query P(y|do(x)), up to a renaming of the other variables."""
 
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter

@@ -51,10 +51,11 @@ def _valid_smaller(problem: Problem) -> Iterator[Problem]:
 
 def _smaller(problem: Problem) -> Iterator[Problem]:
     graph, sources = problem.graph, problem.sources
-    for dropped in range(len(sources)):
-        yield replace(problem, sources=sources[:dropped] + sources[dropped + 1 :])
+    # Variables go first, because each one multiplies the cost of a search.
     for name in reversed(graph.names):
         yield _without_variable(problem, name)
+    for dropped in range(len(sources)):
+        yield replace(problem, sources=sources[:dropped] + sources[dropped + 1 :])
     for edge in graph.directed:
         yield replace(
             problem, graph=Graph(graph.names, [e for e in graph.directed if e != edge], graph.bidirected)
