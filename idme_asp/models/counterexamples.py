@@ -27,9 +27,9 @@ AGREEMENT, LEAST_GAP, CLEAR_GAP = 1e-10, 1e-4, 0.02
 # Small confounders are tried first, because they make short tables.
 CONFOUNDER_STATES = (2, 2, 2, 3, 2, 4)
 STEPS = (2.0, -2.0, 0.7, -0.7)
-DISTANT_STARTS = 3
+DISTANT_STARTS = 2
 # Effort is counted, not timed, so that every machine gives the same answer.
-MOST_MODELS, MOST_EFFORT = 48, 700
+MOST_MODELS, MOST_EFFORT = 120, 1400
 
 
 def counterexample(

@@ -17,7 +17,6 @@ from flint import fmpz_mat, nmod_mat
 
 from idme_asp.errors import InputError
 from idme_asp.models.layout import Layout, TooLargeError
-from idme_asp.models.states import undeclared
 from idme_asp.models.tangents import Tangents
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem, make_problem
@@ -32,7 +31,7 @@ MOST_VARIABLES = 100
 @dataclass(frozen=True)
 class Verdict:
     allows_formula: bool
-    undeclared: tuple[str, ...]  # the variables whose states the test had to assume
+    undeclared: Mapping[str, int]  # the numbers of states that the test had to assume
 
     @property
     def proves_no_formula(self) -> bool:
@@ -40,8 +39,14 @@ class Verdict:
 
     @property
     def reason(self) -> str:
-        names = ", ".join(map(quoted, self.undeclared[:8])) + (", ..." if self.undeclared[8:] else "")
-        where = f"with 2 states for {names}" if names else "with the declared states"
+        by_count: dict[int, list[str]] = {}
+        for name, count in self.undeclared.items():
+            by_count.setdefault(count, []).append(quoted(name))
+        assumed = [
+            f"{count} states for {', '.join(names[:8])}{', ...' if names[8:] else ''}"
+            for count, names in by_count.items()
+        ]
+        where = f"with {' and '.join(assumed) or 'the declared states'}"
         if self.allows_formula:
             return (
                 f"The Jacobian test allows a formula: {where}, the sources leave the query finitely many "
@@ -51,7 +56,7 @@ class Verdict:
             f"The Jacobian test shows that, {where}, almost every model can be changed so that all sources "
             "stay the same and the query does not."
         )
-        if not names:
+        if not assumed:
             return reason
         return (
             f"{reason} So no formula holds for all numbers of states. One with rank conditions may still "
@@ -93,7 +98,10 @@ def jacobian_verdict(problem: Problem) -> Verdict | None:
         _query_moves(layout, Tangents(problem.graph, axes, layout.fixed, directions, prime))
         for prime in PRIMES
     )
-    return Verdict(not moves, undeclared(problem))
+    undeclared = {
+        name: len(layout.labels[name]) for name in problem.graph.names if name not in problem.states
+    }
+    return Verdict(not moves, undeclared)
 
 
 def _query_moves(layout: Layout, tangents: Tangents) -> bool:

@@ -6,11 +6,6 @@ ASSUMED_STATES = 2
 UNRECORDED = "NA"
 
 
-def undeclared(problem: Problem) -> tuple[str, ...]:
-    """The variables whose number of states is open."""
-    return tuple([name for name in problem.graph.names if name not in problem.states])
-
-
 def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:
     """The states of each variable and each `x*`, named so that every pin of the problem finds its own.
 
