@@ -38,7 +38,8 @@ class Splits:
         self.by_left: dict[Term, list[Split]] = defaultdict(list)
         self.by_right: dict[Term, list[Split]] = defaultdict(list)
         self._listed: set[tuple[Term, Term, int]] = set()
-        self._settled: set[object] = set()
+        self._settled: set[tuple[Term, Term, int]] = set()  # pairs of sides with no whole, or a known one
+        self._inverted: set[tuple[Term, Term, int]] = set()
         self._extended: dict[Term, int] = {}  # known wholes, and how many terms each was tried against
         self._singles_seen = 0
 
@@ -127,12 +128,12 @@ class Splits:
     def inversions(self) -> Iterator[Step | None]:
         for whole, left, right, link, left_only, right_only in self.open:
             for side, rows, other in ((left, left_only, right), (right, right_only, left)):
-                if rows and (side, other, link) not in self._settled and not self.closure.knows(other):
+                if rows and (side, other, link) not in self._inverted and not self.closure.knows(other):
                     for premises in self._ways(side, whole):
                         self.closure.work += 2
                         yield invert(self.setting, premises[::-1], other, link)
                         if not self.closure.known_pinned:
-                            self._settled.add((side, other, link))
+                            self._inverted.add((side, other, link))
 
     def middles(self) -> Iterator[Split]:
         """The splits whose whole could be inverted though neither side is known."""
