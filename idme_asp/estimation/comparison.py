@@ -39,7 +39,7 @@ def _largest_gap(values: Sequence[Array], labels: Mapping[str, Sequence[str]]) -
         gap, noise = gaps[cells, :1], np.nan_to_num(gaps[cells, 1:] - gaps[cells, :1], nan=1.0)
         scale = np.maximum(noise.std(axis=1, keepdims=True), LEAST_ERROR)
         by_chance = np.maximum(by_chance, np.abs(noise / scale).max(axis=0))
-        scaled = np.abs(gap / scale)[:, 0]
+        scaled = (np.maximum(np.abs(gap) - LEAST_ERROR, 0) / scale)[:, 0]
         if scaled.max() > largest + 1e-9:
             at = int(np.argmax(scaled > scaled.max() - 1e-9))
             largest, found = scaled.max(), (first + 1, second + 1, cells[at], float(gap[at, 0]))
@@ -48,5 +48,5 @@ def _largest_gap(values: Sequence[Array], labels: Mapping[str, Sequence[str]]) -
     first, second, cell, difference = found
     states = np.unravel_index(cell, values[0].shape[:-1])
     named = {name: labels[name][state] for name, state in zip(labels, states, strict=True)}
-    p_value = float((1 + (np.maximum(by_chance, 1) >= largest).sum()) / (1 + len(by_chance)))
+    p_value = float((1 + (by_chance >= largest).sum()) / (1 + len(by_chance)))
     return Disagreement(first, second, named, difference, p_value, p_value < 1 - CERTAINTY)
