@@ -10,6 +10,7 @@ from idme_asp.result import Result, Status
 from idme_asp.rules.expression import formula_of
 from idme_asp.rules.matrices import conditions_are_consistent
 from idme_asp.rules.names import checked_rules
+from idme_asp.rules.relabelled import is_labelled_once
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
 from idme_asp.search.clock import Clock, OutOfTime
@@ -54,7 +55,12 @@ def solve(
 
 
 def result_of(setting: Setting, last: Step, *, shorten: bool = True) -> Result:
-    if last.term != setting.goal or not setting.goal_pins.issuperset(last.pins):
+    if (
+        last.term != setting.goal
+        or last.unknowns
+        or not is_labelled_once(last)
+        or not setting.goal_pins.issuperset(last.pins)
+    ):
         raise AssertionError("the derivation does not end in the query")
     status = Status.IDENTIFIED_IF if last.assumptions else Status.IDENTIFIED
     return Result(setting.problem, status, formula_of(setting, last, shorten=shorten), last)

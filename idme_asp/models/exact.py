@@ -37,7 +37,7 @@ class ModularModel:
         self._random = np.random.default_rng(0)
         self._sizes = {number: sizes[number] for number in members(varying)}
         self._confounders: dict[int, list[int]] = {number: [] for number in members(variables)}
-        self._priors = {}
+        self._priors: dict[int, Factor] = {}
         for first in self._confounders:
             for second in members(graph.siblings[1 << first] & variables & (1 << first) - 1):
                 confounder = -1 - len(self._priors)
@@ -107,6 +107,15 @@ def reciprocals(residues: Residues) -> Residues:
 
 def rank_of(matrix: Residues) -> int:
     return int(flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rank())
+
+
+def null_vector(matrix: Residues) -> Residues:
+    """A random solution of `matrix · x = 0`."""
+    basis, nullity = flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).nullspace()
+    weights = np.random.default_rng(nullity).integers(1, PRIME, matrix.shape[1]).tolist()
+    return np.array(
+        [int(entry) for entry in (basis * flint.nmod_mat(len(weights), 1, weights, PRIME)).entries()]
+    )
 
 
 def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequence[int], most: int) -> int:

@@ -2,8 +2,9 @@
 
 from idme_asp.formula.build import any_value, fraction, restricted, summed
 from idme_asp.formula.formula import Formula
-from idme_asp.formula.tree import ONE, Expression, Probability, Solve
+from idme_asp.formula.tree import ONE, Equation, ErrorRates, Expression, Probability, Solution, Solve, Unknown
 from idme_asp.problem.term import free
+from idme_asp.rules.linear import equalities, root_of
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.shortcuts import shortened
 from idme_asp.rules.step import Step, in_order
@@ -24,7 +25,8 @@ def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula
         expression = _applied(setting, step, premises)
         if shorten and step.rule in ("product", "margin"):
             expression = shortened(setting, expression)
-        idle = graph.mask(expression.free) & ~free(graph, step.term)
+        # On a route from an unknown, idle variables stay free: its equations hold at all their values.
+        idle = 0 if step.unknowns else graph.mask(expression.free) & ~free(graph, step.term)
         built[step] = any_value(graph.named(idle), expression) if idle else expression
     expression = restricted(built[last], dict(problem.query.pins))
     idle_names = expression.free.difference(problem.query.variables)
@@ -47,6 +49,10 @@ def _applied(setting: Setting, step: Step, premises: list[Expression]) -> Expres
             return fraction(premises[:1], premises[1:])
         case "normalise":
             return fraction([ONE], [summed(named(step.link), fraction(premises[:1], premises[1:]))])
+        case "unknown":
+            return Unknown(named(free(setting.graph, step.term)))
+        case "linear":
+            return _solution(setting, step, premises)
     rows, columns, link = named(step.rows), named(step.columns), named(step.link)
     match step.rule:
         case "intermediary":
@@ -55,7 +61,27 @@ def _applied(setting: Setting, step: Step, premises: list[Expression]) -> Expres
             return Solve(None, premises[1], premises[0], rows, columns, link)
         case "proxy":
             return Solve(*premises, rows, columns, link)
+        case "bridge":
+            outer, middle, last, weights = premises
+            bridged = fraction([weights, Solve(outer, middle, None, rows, columns, link)])
+            return summed(rows, fraction([last, summed(named(step.premises[3].term.outcomes), bridged)]))
+        case "eigen":
+            return ErrorRates(premises[0], premises[1], rows, columns, link)
     raise ValueError(step.rule)
+
+
+def _solution(setting: Setting, step: Step, premises: list[Expression]) -> Solution:
+    graph, root = setting.graph, root_of(step.premises[0])
+    assert root
+    table = Unknown(graph.named(free(graph, root.term)))
+    equations = [Equation(summed(graph.named(root.term.outcomes), table), ONE)]
+    for (route, other), left, right in zip(
+        equalities(step.premises), premises[1::2], premises[2::2], strict=True
+    ):
+        idle = graph.named(graph.mask(left.free) & ~free(graph, route.term))
+        equations.append(Equation(left, any_value(idle, left) if other is route else right))
+    is_declared = not graph.mask(table.variables) & setting.ranks.undeclared
+    return Solution(table, tuple(equations), premises[0], step.nullity if is_declared else None)
 
 
 def _leaf(setting: Setting, step: Step) -> Probability:

@@ -75,6 +75,37 @@ def proxy(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...],
     return under_rank_condition(setting, step, _proxy_matrix(setting, step, link))
 
 
+def bridge(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int) -> Step | None:
+    """Premises: L·R', L'·R', L'·R and K. `proxy` under a later sum: gives (Σ K L)·R, summing K's outcomes.
+
+    The bridge (L·R') (L'·R')⁺ turns L' into L, so its average under K turns L' into Σ K L.
+    Sides: L, R', L' and R.
+    """
+    graph, weights = setting.graph, premises[3].term
+    left, _, near_left, right = sides
+    averaged = whole_of(graph, left, weights, weights.outcomes)
+    term = averaged and whole_of(graph, averaged, right, link)
+    pins = merged([premise.pins for premise in premises])
+    if (
+        "bridge" not in setting.rules
+        or not term
+        or pins is None
+        or not _are_proxy_splits(setting, premises, sides, link)
+    ):
+        return None
+    step = following(
+        "bridge", term, on_term(graph, pins, term), premises, (sides, link), at=(pins,) * 4, sides=sides
+    )
+    matrix = _proxy_matrix(setting, step, link)
+    if (
+        (link | matrix.rows) & free(graph, weights)
+        or matrix.rows & free(graph, left)
+        or weights.outcomes & (free(graph, near_left) | pinned(graph, pins))
+    ):
+        return None
+    return under_rank_condition(setting, step, matrix)
+
+
 def _are_proxy_splits(
     setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int
 ) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from idme_asp.rules import adjustment, calculus, matrices
+from idme_asp.rules import adjustment, calculus, linear, matrices, relabelled
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step, in_order
 
@@ -18,6 +18,10 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         matrices.intermediary,
         matrices.invert,
         matrices.proxy,
+        matrices.bridge,
+        linear.unknown,
+        linear.linear,
+        relabelled.eigen,
     )
 }
 

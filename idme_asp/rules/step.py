@@ -23,27 +23,34 @@ class Step:
     size: int  # probability terms in the formula, were nothing shared
     inverses: int = 0
     assumptions: int = 0  # how many of the inverses need a condition
+    unknowns: int = 0  # how often it uses a table that is yet to be solved for; 0 in any finished derivation
     at: tuple[Pins, ...] = ()  # the pins at which each premise is used, if there are any
     link: int = 0  # summed out between the sides of a split
     rows: int = 0
     columns: int = 0
     sides: tuple[Term, ...] = ()  # terms that the proof mentions but that need not be known
+    nullity: int = 0  # of a linear system in almost every model
 
     @property
     def cost(self) -> tuple[int, int, int]:
         return self.assumptions, self.inverses, self.size
 
 
+# Two steps with one term. A step paired with itself says that its formula ignores its idle variables.
+Equality = tuple[Step, Step]
+
+
 def following(
     rule: str, term: Term, pins: Pins, premises: tuple[Step, ...], arguments: tuple[Any, ...], **details: Any
 ) -> Step:
     """A step that costs what its premises cost together."""
-    size = inverses = assumptions = 0
+    size = inverses = assumptions = unknowns = 0
     for premise in premises:
         size += premise.size
         inverses += premise.inverses
         assumptions += premise.assumptions
-    return Step(rule, term, pins, premises, arguments, size, inverses, assumptions, **details)
+        unknowns += premise.unknowns
+    return Step(rule, term, pins, premises, arguments, size, inverses, assumptions, unknowns, **details)
 
 
 def in_order(last: Step) -> Iterator[Step]:

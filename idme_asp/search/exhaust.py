@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
 from idme_asp.search.inversions import Splits
+from idme_asp.search.systems import MOST_VARIABLES, Systems
 
 Move = Callable[[], bool]
 
@@ -17,6 +18,9 @@ class Exhaustion:
         self.wide = Splits(closure, 3 if variables.bit_count() <= 6 else 2)
         self.most_work = 0.0
         self.was_cut = False
+        self.variables = variables
+        self._unlabelled = variables & ~closure.setting.mentioned
+        self._systems: Systems | None = None
 
     def unconditional(self, work: float) -> Step | None:
         moves: list[Move] = [self.closure.normalise_pairs] if "normalise" in self.rules else []
@@ -29,7 +33,26 @@ class Exhaustion:
         moves.append(lambda: self._complete(self.narrow, True))
         if wide:
             moves.append(lambda: self._complete(self.wide, True))
+            rare = {"bridge": self._bridge, "eigen": self._eigen, "linear": self._linear}
+            moves += [move for name, move in rare.items() if name in self.rules]
         return self._run(moves, work)
+
+    def _bridge(self) -> bool:
+        return self._learn(self.narrow.bridges(self.most_work))
+
+    def _eigen(self) -> bool:
+        """Only one for each hidden variable, since two need not order its states alike."""
+        found = min(
+            filter(None, self.wide.error_rates(self._unlabelled)), key=lambda step: step.cost, default=None
+        )
+        self._unlabelled &= ~found.link if found else -1
+        return self._learn([found])
+
+    def _linear(self) -> bool:
+        if self.variables.bit_count() > MOST_VARIABLES:
+            return False
+        self._systems = self._systems or Systems(self.closure, self.variables)
+        return self._learn(self._systems.solutions(self.most_work))
 
     def _run(self, moves: list[Move], work: float) -> Step | None:
         self.most_work = self.closure.work + work

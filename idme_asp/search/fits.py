@@ -65,13 +65,23 @@ class Fits:
             found &= ~self._as_left[bit]
         return [self.steps[since + number] for number in members(found >> since)]
 
+    def weights(self, term: Term) -> list[Step]:
+        """The terms P(m|C) that fit P(O|m,C)."""
+        _, given, boundary = self._sets(term)
+        inner = term.summed | term.outcomes
+        upstream = self.graph.parents.reach(term.conditions, inner)
+        return self._with_outcomes(given, -1, self._signature(given, inner, boundary, upstream))
+
+    def _with_outcomes(self, outcomes: int, among: int, signature: list[int]) -> list[Step]:
+        found = 0
+        for link in members(outcomes):
+            found |= self._with_outcome[link]
+        for bit in signature:
+            found &= ~self._as_right[bit]
+        return [self.steps[number] for number in members(found & among)]
+
     def reversals(self, term: Term) -> list[Step]:
         """The terms P(m|v,C) that fit P(v|m,C)."""
         variables, given, boundary = self._sets(term)
-        found = 0
-        for link in members(given):
-            found |= self._with_outcome[link]
-        found &= self._with_given[term.outcomes.bit_length() - 1]
-        for bit in self._signature(given | term.outcomes, term.summed, boundary, variables):
-            found &= ~self._as_right[bit]
-        return [self.steps[number] for number in members(found)]
+        signature = self._signature(given | term.outcomes, term.summed, boundary, variables)
+        return self._with_outcomes(given, self._with_given[term.outcomes.bit_length() - 1], signature)

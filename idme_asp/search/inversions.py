@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import product as combinations_of
 from typing import NamedTuple
 
-from idme_asp.problem.bits import subsets
+from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.matrices import intermediary, invert, proxy
+from idme_asp.rules.matrices import bridge, intermediary, invert, proxy
+from idme_asp.rules.relabelled import eigen
 from idme_asp.rules.splits import whole_of
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
@@ -142,17 +143,42 @@ class Splits:
             if split.left_only and split.right_only and not knows(split.left) and not knows(split.right):
                 yield split
 
-    def proxies(self, most_work: float) -> Iterator[Step | None]:
-        for middle, near_left, near_right, link, rows, columns in self.middles():
+    def _rings(self, most_work: float) -> Iterator[tuple[Split, Split, list[Split]]]:
+        """Splits L·R' and L'·R', with those L'·R that could complete them."""
+        for middle in self.middles():
+            _, near_left, near_right, link, rows, columns = middle
             outers = [s for s in self.by_right[near_right] if s.link == link and s.right_only & columns]
             lasts = [s for s in self.by_left[near_left] if s.link == link and s.left_only & rows]
             self.closure.work += len(outers) * len(lasts) // 8
             if self.closure.work >= most_work:
                 return
-            for outer, last in combinations_of(outers, lasts):
-                if outer.left != near_left and last.right != near_right:
-                    if self._is_wanted(outer.left, last.right, link):
-                        sides = (outer.left, near_right, near_left, last.right)
-                        for premises in self._ways(outer.whole, middle, last.whole):
-                            self.closure.work += 2
-                            yield proxy(self.setting, premises, sides, link)
+            yield from ((outer, middle, lasts) for outer in outers if outer.left != near_left)
+
+    def proxies(self, most_work: float) -> Iterator[Step | None]:
+        for outer, middle, lasts in self._rings(most_work):
+            for last in lasts:
+                if last.right != middle.right and self._is_wanted(outer.left, last.right, middle.link):
+                    sides = (outer.left, middle.right, middle.left, last.right)
+                    for premises in self._ways(outer.whole, middle.whole, last.whole):
+                        self.closure.work += 2
+                        yield proxy(self.setting, premises, sides, middle.link)
+
+    def bridges(self, most_work: float) -> Iterator[Step | None]:
+        for outer, middle, lasts in self._rings(most_work):
+            for weights in self.closure.fits.weights(outer.left):
+                self.closure.work += 1
+                averaged = whole_of(self.graph, outer.left, weights.term, weights.term.outcomes)
+                for last in lasts if averaged and not middle.link & free(self.graph, weights.term) else ():
+                    if averaged and self._is_wanted(averaged, last.right, middle.link):
+                        sides = (outer.left, middle.right, middle.left, last.right)
+                        for premises in self._ways(outer.whole, middle.whole, last.whole):
+                            yield bridge(self.setting, (*premises, weights), sides, middle.link)
+
+    def error_rates(self, links: int) -> Iterator[Step | None]:
+        for joint, _, _, link, _, columns in self.open:
+            for probe in singletons(joint.outcomes) if columns and not link & ~links else ():
+                if rows := joint.outcomes & ~probe:
+                    for premises in self._ways(
+                        joint, canon(self.graph, rows, joint.conditions, joint.variables)
+                    ):
+                        yield eigen(self.setting, premises, link)

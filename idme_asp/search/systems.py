@@ -1,0 +1,99 @@
+"""The search for linear systems: take each small table as unknown, and follow the routes from it."""
+
+from collections.abc import Iterator
+
+from idme_asp.problem.bits import singletons, subsets
+from idme_asp.problem.term import Term, canon, free
+from idme_asp.rules.linear import linear, unknown
+from idme_asp.rules.step import Equality, Step, following
+from idme_asp.search.closure import Closure
+
+MOST_VARIABLES = 9
+MOST_CELLS = 150
+MOST_TERMS = 150  # reached from one unknown
+
+
+class Systems:
+    def __init__(self, closure: Closure, variables: int) -> None:
+        from idme_asp.rules.variation import Variation
+
+        self.closure = closure
+        self.setting = setting = closure.setting
+        self.graph = graph = closure.graph
+        hidden, named = variables & ~setting.mentioned, variables & setting.mentioned
+        self.variation = Variation(setting, [Term(variables, 0, 0)], confounder_states=3)
+        tables = {
+            canon(graph, outcomes, given, outcomes | given | hidden): None
+            for outcomes in subsets(named)
+            for given in subsets(named & ~outcomes)
+            if outcomes
+        }
+        cells = {term: setting.ranks.states(free(graph, term)) for term in tables}
+        self.tables = sorted((term for term in tables if cells[term] <= MOST_CELLS), key=cells.__getitem__)
+        self._moves: dict[Term, list[tuple[Term, Step | None, bool]]] = {}
+
+    def solutions(self, most_work: float) -> Iterator[Step | None]:
+        """What the first table that fixes anything new fixes."""
+        closure = self.closure
+        self._moves.clear()
+        for term in self.tables:
+            if closure.work < most_work and not closure.knows(term):
+                closure.clock.check()
+                routes, equations = self._explore(unknown(self.setting, (), term))
+                fixed = [route for route in routes if equations and self.variation.is_fixed(route)]
+                steps = list(filter(None, (self._solved(route, equations) for route in self._widest(fixed))))
+                if steps:
+                    return iter(steps)
+        return iter(())
+
+    def _explore(self, root: Step) -> tuple[list[Step], list[Equality]]:
+        """The first route to each unknown term, and the equations that tell something."""
+        closure, variation = self.closure, self.variation.starting_at(root)
+        reached, routes, equations = {root.term: root}, [root], []
+        for route in routes:
+            for step in self._onward(route):
+                closure.work += 3
+                known = closure.ways_to(step.term) if closure.knows(step.term) else None
+                equation = (step, known[0] if known else reached.get(step.term, step))
+                if variation.impose(equation):
+                    equations.append(equation)
+                if equation[1] is step and len(routes) < MOST_TERMS:
+                    reached[step.term] = step
+                    routes.append(step)
+        return routes, equations
+
+    def _onward(self, route: Step) -> Iterator[Step]:
+        """One step further. The driver has the core replay the steps that end up in a derivation."""
+        if route.term not in self._moves:
+            self._moves[route.term] = list(self._moves_from(route.term))
+        for term, factor, leads in self._moves[route.term]:
+            if factor is None:
+                yield following("margin", term, (), (route,), (term.outcomes, 0))
+            else:
+                yield following("product", term, (), (factor, route) if leads else (route, factor), (0,))
+
+    def _moves_from(self, term: Term) -> Iterator[tuple[Term, Step | None, bool]]:
+        graph, fits = self.graph, self.closure.fits
+        for dropped in singletons(term.outcomes):
+            if dropped != term.outcomes:
+                yield canon(graph, term.outcomes & ~dropped, term.conditions, term.variables), None, False
+        for leads, factors in ((True, fits.weights(term)), (False, fits.extensions(term, 0))):
+            for factor in factors:
+                outcomes = term.outcomes | factor.term.outcomes
+                given = (term.conditions | factor.term.conditions) & ~outcomes
+                if not factor.pins:
+                    yield canon(graph, outcomes, given, term.variables | factor.term.variables), factor, leads
+
+    def _widest(self, fixed: list[Step]) -> list[Step]:
+        """The fixed terms that are worth a step: a goal if there is one, else the unknown or the first few."""
+        goals = [route for route in fixed if route.term in self.closure.goals]
+        return goals or (fixed[:1] if fixed[:1] == [self.variation.root] else fixed[:4])
+
+    def _solved(self, target: Step, equations: list[Equality]) -> Step | None:
+        needed = equations
+        for equation in reversed(equations):
+            fewer = [other for other in needed if other is not equation]
+            self.closure.work += 50
+            if self.variation.nullity_fixing(target, fewer) is not None:
+                needed = fewer
+        return linear(self.setting, (target, *(side for equation in needed for side in equation)))
