@@ -26,7 +26,17 @@ FRONT_DOOR = PROXIES | {"graph": "x -> m; m -> y; x <-> y", "data": ["P(x,m,y)"]
 NAPKIN = PROXIES | {"graph": "w -> z; z -> x; x -> y; w <-> x; w <-> y"}
 CHAIN = PROXIES | {"graph": "x -> a; a -> b; b -> y", "data": ["P(x,b)", "P(a,b)", "P(a,y)"]}
 MISSING = PROXIES | {"graph": "x -> y; z -> x; z -> y; z -> r", "data": ["P(x*,y,z)"], "missing": {"r": "x"}}
-EXAMPLES = [PROXIES, ONE_PROXY, ONE_PROXY | {"query": "P(u=1|y)"}, FRONT_DOOR, NAPKIN, CHAIN, MISSING]
+HIDDEN_MEDIATOR = PROXIES | {"graph": "x -> m; m -> y; x <-> y; m -> z; m -> w"}
+EXAMPLES = [
+    HIDDEN_MEDIATOR,
+    PROXIES,
+    ONE_PROXY,
+    ONE_PROXY | {"query": "P(u=1|y)"},
+    FRONT_DOOR,
+    NAPKIN,
+    CHAIN,
+    MISSING,
+]
 
 
 @cache

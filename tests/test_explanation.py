@@ -8,10 +8,15 @@ from formula_samples import CHAIN, FRONT_DOOR, PROXIES, listed_results
 from idme_asp import EvaluationError, Formula, InputError, draw, identify
 from idme_asp.cli.main import main
 from idme_asp.explanation.independences import Independence
-from idme_asp.explanation.steps import explained_steps
+from idme_asp.explanation.steps import explained_steps, explanation
 from idme_asp.formula.tree import Probability, walk
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.problem import make_problem
+from idme_asp.problem.term import Term
+from idme_asp.rules import calculus, linear, relabelled
+from idme_asp.rules.names import checked_rules
+from idme_asp.rules.setting import Setting
 
 
 def is_true(graph, claim):
@@ -63,6 +68,8 @@ def test_the_equation_of_every_step_holds_in_a_model():
             assert all(premise < number for premise in step.premises)
             formula, tables = with_true_leaves(step.formula, model)
             truth = model.table(formula.query)
+            if step.rule == "eigen":
+                continue  # holds only up to the order of the hidden states
             try:
                 assert formula.evaluate(tables).along(truth.variables) == pytest.approx(
                     truth.values, abs=1e-6
@@ -77,6 +84,33 @@ def test_the_proxy_step_cites_the_paper_and_its_conditions_c2_and_c3():
     text = identify(**PROXIES).explain()
     assert "4. P(y|do(x)) = P(y|Z,x) P(W|Z,x)^+ P(W)\n   by proxy, from steps 1, 2, 3 (paper: Eq. 1" in text
     assert "y independent of z given u,x" in text and "w independent of z,x given u" in text
+
+
+def test_eigenvectors_are_explained_by_three_independent_views():
+    setting = Setting(make_problem(**PROXIES), checked_rules(None))
+    mask = setting.graph.mask
+    premises = tuple(calculus.source(setting, (), setting.views[0], mask(n), mask("zx")) for n in ("wy", "w"))
+    last = relabelled.eigen(setting, premises, mask("u"))
+    step = explained_steps(setting.problem, last)[2]
+    assert all(is_true(setting.graph, claim) for claim in step.independences)
+    text = "\n".join(step.lines())
+    assert "w independent of z,x,y given u" in text and "y independent of z given u,x" in text
+    assert "up to the order of the hidden states" in text
+
+
+def test_a_linear_system_is_one_step_that_cites_only_known_terms():
+    problem = make_problem("x -> y", ["P(y|x)", "P(y)"], "P(x)", {"x": 2, "y": 2})
+    setting, (x, y) = Setting(problem, checked_rules(None)), problem.graph.bit.values()
+    channel, margin = (calculus.source(setting, (), view, y, 0) for view in setting.views)
+    unknown = linear.unknown(setting, (), Term(x, 0, 0))
+    last = linear.linear(setting, (unknown, calculus.product(setting, (unknown, channel), x), margin))
+    *_, step = explained_steps(problem, last)
+    assert (step.rule, step.premises) == ("linear", (1, 2))
+    assert step.independences and all(is_true(problem.graph, claim) for claim in step.independences)
+    model = RandomModel(problem, 0)
+    formula, tables = with_true_leaves(step.formula, model)
+    assert formula.evaluate(tables).values == pytest.approx(model.table(problem.query).values)
+    assert "T1(x) is a table that solves" in explanation(problem, last)
 
 
 def texts_by_node(svg):

@@ -141,5 +141,5 @@ def _derivation(result: Result) -> tuple[list[str], list[str]]:
         label = _label([f"<b>{number}. {_cut(head)}</b>", *filter(None, [_cut(body)])], notes)
         fill = _CONDITIONAL if step.formula.conditions else "white" if step.premises else _FILLS[0]
         nodes.append(f's{number} [label={label}, fillcolor="{fill}"]')
-        edges += [f"s{premise} -> s{number}" for premise in dict.fromkeys(step.premises)]
+        edges += [f"s{premise} -> s{number}" for premise in step.premises]
     return nodes, edges

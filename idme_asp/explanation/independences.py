@@ -11,7 +11,7 @@ from idme_asp.problem.distribution import Distribution, Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import quoted
 from idme_asp.problem.term import Term, c_factors, canon, free
-from idme_asp.rules.splits import product_of
+from idme_asp.rules.splits import product_of, whole_of
 from idme_asp.rules.step import Step
 
 
@@ -46,7 +46,9 @@ def _prefixed(words: str, names: Names) -> str:
 
 
 def independences(graph: Graph, step: Step) -> list[Independence]:
-    return list(dict.fromkeys(_of_step(graph, step)))
+    """Those of a linear system include the ones on its routes from the unknown table."""
+    on_routes = [each for route in step.premises if route.unknowns for each in independences(graph, route)]
+    return list(dict.fromkeys([*on_routes, *_of_step(graph, step)]))
 
 
 def of_distribution(graph: Graph, distribution: Distribution) -> list[Independence]:
@@ -90,6 +92,11 @@ def _of_step(graph: Graph, step: Step) -> Iterator[Independence]:
                 given = both.conditions | both.outcomes & ~term.outcomes
                 yield from _reading(graph, term.outcomes, given, _intervened(graph, both))
             yield from _reading(graph, step.term.outcomes, both.conditions, _intervened(graph, both))
+        case "eigen":
+            joint, rows = terms[0], terms[1].outcomes
+            probes, given = joint.outcomes & ~rows, joint.conditions | step.link
+            yield from _reading(graph, rows, given | probes, _intervened(graph, joint))
+            yield from _reading(graph, probes, given, _intervened(graph, joint))
         case "adjust":
             (effect,) = step.arguments
             fixed = graph.everything & ~effect.active
@@ -119,10 +126,15 @@ def products_in(graph: Graph, step: Step) -> list[tuple[Sequence[Term], int]]:
         case "intermediary":
             left, tail, link, columns = step.arguments
             return [((terms[1], left), link), ((tail, terms[1]), columns), ((terms[2], left), link)]
-        case "proxy":
+        case "proxy" | "bridge":
             left, near_right, near_left, right = step.sides
-            pairs = (near_right, left), (near_right, near_left), (right, near_left), (right, left)
-            return [(pair, step.link) for pair in pairs]
+            pairs = (near_right, left), (near_right, near_left), (right, near_left)
+            products: list[tuple[Sequence[Term], int]] = [(pair, step.link) for pair in pairs]
+            if step.rule == "bridge":
+                weights = terms[3]
+                products.append(((weights, left), weights.outcomes))
+                left = whole_of(graph, left, weights, weights.outcomes) or left
+            return [*products, ((right, left), step.link)]
     return []
 
 

@@ -13,7 +13,7 @@ from idme_asp.formula.build import restricted
 from idme_asp.formula.formula import Formula
 from idme_asp.formula.notation import TEXT
 from idme_asp.formula.tree import AnyValue, At, Expression, Probability
-from idme_asp.problem.distribution import Distribution, Pins
+from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import distribution_of
@@ -55,6 +55,7 @@ class Explained:
             result if equation == f"{result} = {result}" else equation,
             *(f"  {line}" for line in definitions),
             f"by {self.rule}, from {origin} ({f'paper: {self.paper}' if self.paper else 'not in the paper'})",
+            *["up to the order of the hidden states, which the query sums over"] * (self.rule == "eigen"),
             *(f"uses: {independence}" for independence in self.independences),
             *(f"needs: {clause}" for each in self.formula.conditions for clause in each.clauses(TEXT)),
         ]
@@ -72,13 +73,14 @@ def explanation(problem: Problem, last: Step) -> str:
 def explained_steps(problem: Problem, last: Step) -> list[Explained]:
     setting, graph, query = Setting(problem, frozenset()), problem.graph, problem.query
     steps = list(in_order(last))
-    needed = {last, *(premise for step in steps for premise in _cited(step))}
+    needed = {last, *(premise for step in steps if not step.unknowns for premise in _cited(step))}
     numbers = {step: number for number, step in enumerate(filter(needed.__contains__, steps), 1)}
     explained = [_explained(setting, step, numbers) for step in numbers]
     reached = explained[-1].formula.query
     if [set(part) for part in reached[:4]] != [set(part) for part in query[:4]]:
-        pins = tuple(pin for pin in query.pins if pin[0] in reached.variables)
-        formula = _formula(problem, query, _known(graph, last, pins), from_sources=False)
+        formula = _formula(
+            problem, query, restricted(_known(graph, last), dict(query.pins)), from_sources=False
+        )
         uses = tuple(of_distribution(graph, query))
         explained.append(
             Explained("do-calculus", (len(explained),), formula, None, _IN_PAPER["query"][0], uses)
@@ -86,20 +88,26 @@ def explained_steps(problem: Problem, last: Step) -> list[Explained]:
     return explained
 
 
-def _cited(step: Step) -> tuple[Step, ...]:
-    """An adjustment reads its two terms straight from the sources."""
-    return () if step.rule == "adjust" else step.premises
+def _cited(step: Step) -> list[Step]:
+    """An adjustment reads its terms straight from the sources, and a system holds its routes in itself."""
+    premises = () if step.rule == "adjust" else step.premises
+    return list(dict.fromkeys(cited for p in premises for cited in (_cited(p) if p.unknowns else [p])))
+
+
+def _right_side(setting: Setting, step: Step) -> Expression:
+    """Its leaves are wrapped, which keeps them from being simplified into the result."""
+    parts: list[Expression] = []
+    for place, premise in enumerate(step.premises):
+        if premise.unknowns:
+            parts.append(_right_side(setting, premise))
+        else:
+            leaf = _leaf(setting, premise) if step.rule == "adjust" else _known(setting.graph, premise)
+            parts.append(At((), restricted(leaf, dict(step.at[place] if step.at else ()))))
+    return _applied(setting, step, parts)
 
 
 def _explained(setting: Setting, step: Step, numbers: dict[Step, int]) -> Explained:
-    graph, problem = setting.graph, setting.problem
-    leaves = [
-        _known(graph, premise, ()) if _cited(step) else _leaf(setting, premise) for premise in step.premises
-    ]
-    for place, pins in enumerate(step.at):
-        leaves[place] = restricted(leaves[place], dict(pins))
-    # Wrapped, the premises are kept from being simplified into the very result that they are to show.
-    expression = _unwrapped(_applied(setting, step, [At((), leaf) for leaf in leaves]))
+    graph, problem, expression = setting.graph, setting.problem, _unwrapped(_right_side(setting, step))
     result = distribution_of(graph, step.term)._replace(pins=step.pins)
     products = products_in(graph, step)
     by_c_factors = bool(products) and are_c_factors(graph, products[0][0])
@@ -113,9 +121,8 @@ def _explained(setting: Setting, step: Step, numbers: dict[Step, int]) -> Explai
     )
 
 
-def _known(graph: Graph, step: Step, pins: Pins) -> Expression:
-    leaf = Probability(0, *distribution_of(graph, step.term)[:3], step.pins)
-    return restricted(leaf, dict(pins))
+def _known(graph: Graph, step: Step) -> Expression:
+    return Probability(0, *distribution_of(graph, step.term)[:3], step.pins)
 
 
 def _unwrapped(node: Expression) -> Expression:

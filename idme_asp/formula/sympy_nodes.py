@@ -131,7 +131,7 @@ class AnyValue(_Computed):
     templates = "any{}", r"\operatorname{{any}}{}"
 
     def compute(self, *arguments: Any) -> Any:
-        defined = [entry for entry in arguments[0].entries() if entry.is_finite]
+        defined = [entry for entry in arguments[0].entries() if not entry.has(sympy.nan, sympy.zoo)]
         return sympy.Add(*defined) / len(defined) if defined else sympy.nan
 
 
