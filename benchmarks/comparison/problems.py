@@ -20,7 +20,7 @@ WARM_UP_SEED = -1
 @cache
 def warm_up(classic_only):
     """Solved untimed before each series, to load modules and to compile R's functions."""
-    families = {"classic": 5} if classic_only else {"classic": 5, "sources": 4, "studies": 5, "proxied": 6}
+    families = {"classic": 5} if classic_only else {"classic": 5, "sources": 4, "hidden": 4, "proxied": 6}
     return [case for family, size in families.items() for case in generate(family, size, 12, WARM_UP_SEED)]
 
 
