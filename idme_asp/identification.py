@@ -39,7 +39,11 @@ def solve(
     problem: Problem, rules: Iterable[str] | None = None, time_limit: float = 60, *, closure: bool = True
 ) -> Result:
     """`identify` for a checked problem. Without `closure`, the search ends after factorization and cover."""
-    setting, clock = Setting(problem, checked_rules(rules)), clock_for(time_limit)
+    return searched(Setting(problem, checked_rules(rules)), time_limit, closure=closure)
+
+
+def searched(setting: Setting, time_limit: float, *, closure: bool = True) -> Result:
+    problem, clock = setting.problem, clock_for(time_limit)
     try:
         outcome = Search(setting, clock, closure=closure).run()
         if isinstance(outcome, Step) and not conditions_are_consistent(setting, outcome):

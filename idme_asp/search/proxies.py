@@ -43,7 +43,7 @@ def study_facts(setting: Setting, studies: list[Term], others: int = 0) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _terms(answer: Answer) -> tuple[dict[str, Term], int]:
+def terms_in(answer: Answer) -> tuple[dict[str, Term], int]:
     """The terms of an answer set by name, and its link."""
     sets: dict[str, dict[str, int]] = defaultdict(lambda: {"outcome": 0, "condition": 0, "summed": 0})
     link = 0
@@ -131,6 +131,6 @@ def _answers(
     solver: Solver, assume: list[tuple[clingo.Symbol, bool]]
 ) -> Iterator[tuple[dict[str, Term], int]]:
     first = solver.answers(1, assume)
-    yield from map(_terms, first)
+    yield from map(terms_in, first)
     if first:
-        yield from map(_terms, solver.answers(MOST_ANSWERS, assume))
+        yield from map(terms_in, solver.answers(MOST_ANSWERS, assume))
