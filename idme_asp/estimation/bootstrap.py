@@ -17,7 +17,15 @@ from idme_asp.formula.evaluate import spread
 from idme_asp.formula.evaluator import Evaluator, Inverting, weighted_mean
 from idme_asp.formula.matrices import Decomposition, Mask
 from idme_asp.formula.table import Array, Table, divide
-from idme_asp.formula.tree import AnyValue, ErrorRates, Expression, Probability, Quotient, Solution, walk
+from idme_asp.formula.tree import (
+    AnyValue,
+    Expression,
+    Probability,
+    Quotient,
+    Rates,
+    Solution,
+    walk,
+)
 
 ROUNDING = 1e-9
 # Large tables take their resamples in rounds. The first round also decides on ranks and pooling weights.
@@ -122,7 +130,7 @@ class Bootstrap(Evaluator):
         passed = self.rank_tests[node].passed
         return exact & (passed if axis is None else np.expand_dims(passed, axis))
 
-    def has_gaps(self, node: ErrorRates, eigenvalues: Array) -> Mask:
+    def has_gaps(self, node: Rates, eigenvalues: Array) -> Mask:
         if node not in self.gap_tests:
             gaps = np.diff(np.atleast_2d(eigenvalues), axis=-1)
             levels = np.quantile(np.abs(gaps - gaps[0]), CERTAINTY, axis=0)

@@ -10,7 +10,7 @@ from idme_asp.formula.blame import Cell, empty_stratum, origin, stratum_text
 from idme_asp.formula.evaluator import Inverting
 from idme_asp.formula.formula import Formula
 from idme_asp.formula.table import Array
-from idme_asp.formula.tree import ErrorRates, Expression, Quotient, Solution, Solve, walk
+from idme_asp.formula.tree import ErrorRates, Expression, Quotient, Rates, Solution, Solve, walk
 
 MOST_CAUSES = 5
 
@@ -119,7 +119,9 @@ class Diagnosis:
         test = self.bootstrap.rank_tests[node]
         at = tuple(cell.get(name, 0) if isinstance(node, Solve) else 0 for name in test.family)
         inverse = self._inverse(node, at)
-        if isinstance(node, ErrorRates) and test.passed.any():
+        if isinstance(node, Rates) and (
+            test.passed.any() if isinstance(node, ErrorRates) else test.passed.all()
+        ):
             gap, level = self.bootstrap.gap_tests[node]
             return (
                 f"the data cannot tell the states of {', '.join(node.link)} apart: the eigenvalues "

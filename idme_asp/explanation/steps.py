@@ -17,7 +17,7 @@ from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import distribution_of
-from idme_asp.rules.expression import _applied, _leaf
+from idme_asp.rules.expression import applied, leaf_of
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step, in_order
 
@@ -101,9 +101,9 @@ def _right_side(setting: Setting, step: Step) -> Expression:
         if premise.unknowns:
             parts.append(_right_side(setting, premise))
         else:
-            leaf = _leaf(setting, premise) if step.rule == "adjust" else _known(setting.graph, premise)
+            leaf = leaf_of(setting, premise) if step.rule == "adjust" else _known(setting.graph, premise)
             parts.append(At((), restricted(leaf, dict(step.at[place] if step.at else ()))))
-    return _applied(setting, step, parts)
+    return applied(setting, step, parts)
 
 
 def _explained(setting: Setting, step: Step, numbers: dict[Step, int]) -> Explained:

@@ -10,8 +10,12 @@ from idme_asp.formula.notation import TEXT, Notation
 from idme_asp.formula.tree import (
     AnyValue,
     At,
+    ContextRates,
+    CycleRates,
     ErrorRates,
     Expression,
+    InvariantBasis,
+    Rates,
     Solution,
     Solve,
     Sum,
@@ -32,7 +36,7 @@ class Condition:
     """What one matrix or system of equations must meet. `str` gives the sentence."""
 
     formula: "Formula"
-    node: Solve | ErrorRates | Solution
+    node: Solve | Rates | Solution
     at_one_value: frozenset[str]  # the variables at only one value of which the rank is needed
     shares_value: bool  # whether another condition must hold at that value too
 
@@ -60,11 +64,11 @@ class Condition:
     def __repr__(self) -> str:
         return f"<Condition: {self}>"
 
-    def _rank_text(self, node: Solve | ErrorRates, layout: "Layout") -> str:
+    def _rank_text(self, node: Solve | Rates, layout: "Layout") -> str:
         sizes = [f"|{layout.symbol(name)}|" for name in node.link]
         return layout.notation.times.join(sizes) if self.rank is None else str(self.rank)
 
-    def _on_matrix(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
+    def _on_matrix(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
         words, pieces = "%s has rank %s", [layout.matrix(node), self._rank_text(node, layout)]
         if self.rank is None:
             words += f" (the number of {_states(node.link)} of %s)"
@@ -79,8 +83,14 @@ class Condition:
         if isinstance(node, ErrorRates):
             words = "the eigenvalues of the matrices %s tell any two states of %s apart"
             yield words, layout.operator(node), layout.listed(node.link)
+        elif isinstance(node, CycleRates):
+            words = "its cross ratios between %s and %s tell any two states of %s apart"
+            yield words, *map(layout.listed, (node.context, node.probes, node.link))
+        elif isinstance(node, InvariantBasis):
+            words = "the invariance in %s fixes one basis for all values of %s, up to a common change"
+            yield words, layout.listed(node.probes), layout.listed(node.context)
 
-    def _on_states(self, node: Solve | ErrorRates, layout: "Layout") -> Iterator[Clause]:
+    def _on_states(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
         formula, rank = self.formula, self._rank_text(node, layout)
         for side in node.rows, node.columns:
             if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
@@ -117,11 +127,11 @@ def _states(variables: Sequence[str]) -> str:
 def conditions_of(formula: "Formula") -> tuple[Condition, ...]:
     """One condition for each distinct matrix or system that needs one."""
     nodes = list(walk(formula.expression))
-    needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | ErrorRates | Solution)]
+    needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | Rates | Solution)]
     if not needy:
         return ()
     arbitrary = _arbitrary_variables(nodes)
-    first: dict[Hashable, Solve | ErrorRates | Solution] = {}
+    first: dict[Hashable, Solve | Rates | Solution] = {}
     at_one_value: dict[Hashable, frozenset[str]] = {}
     for node in needy:
         key: Hashable = node
@@ -158,6 +168,6 @@ def _handed_down(node: Expression, names: frozenset[str]) -> list[tuple[Expressi
         case Solve(left, matrix, right, rows, columns):
             bound = (left, columns), (matrix, rows + columns), (right, rows)
             return [(child, names.difference(indices)) for child, indices in bound if child]
-        case ErrorRates() | Solution():
+        case ErrorRates() | ContextRates() | Solution():
             names = frozenset()
     return [(child, names) for child in node.children]

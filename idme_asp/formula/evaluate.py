@@ -11,7 +11,7 @@ from idme_asp.formula.evaluator import Evaluator, Inverting
 from idme_asp.formula.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
 from idme_asp.formula.leaves import leaf_table
 from idme_asp.formula.table import Array, Table
-from idme_asp.formula.tree import ErrorRates, Probability, Solution, walk
+from idme_asp.formula.tree import Probability, Rates, Solution, walk
 from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _failed_condition(formula: "Formula", node: Inverting, cell: Cell, labels: L
     if isinstance(node, Solution):
         return f"on these tables the rank of {described} is too low to fix the answer"
     link = ", ".join(node.link)
-    if isinstance(node, ErrorRates):
+    if isinstance(node, Rates):
         return (
             f"on these tables {described} does not tell the states of {link} apart: "
             "its rank is too low, or two eigenvalues are equal"

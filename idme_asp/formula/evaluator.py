@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from idme_asp.errors import InputError
+from idme_asp.formula.bases import cycle_rates, invariant_basis
 from idme_asp.formula.leaves import state_number
 from idme_asp.formula.matrices import (
     NEGLIGIBLE,
@@ -13,6 +14,7 @@ from idme_asp.formula.matrices import (
     Mask,
     as_matrices,
     least_gap,
+    raked,
     shared_eigenvectors,
     whole_lines,
 )
@@ -20,12 +22,16 @@ from idme_asp.formula.table import Array, Table, contract, divide, joint_sizes
 from idme_asp.formula.tree import (
     AnyValue,
     At,
+    ContextRates,
+    CycleRates,
     Equation,
     ErrorRates,
     Expression,
     Probability,
     Product,
     Quotient,
+    Raked,
+    Rates,
     Solution,
     Solve,
     Sum,
@@ -34,7 +40,7 @@ from idme_asp.formula.tree import (
 
 # No variable has a name with a NUL, so these axes clash with none.
 CELL, INNER = "\0cell", "\0inner"
-Inverting = Solve | ErrorRates | Solution
+Inverting = Solve | Rates | Solution
 
 
 def inputs(node: Expression) -> Sequence[Expression]:
@@ -102,6 +108,12 @@ class Evaluator:
                 return self._solve(node)
             case ErrorRates():
                 return self._error_rates(node)
+            case ContextRates():
+                return self._context_rates(node)
+            case Raked(rows=rows, columns=columns):
+                family = [name for name in joint_sizes(parts) if name not in rows + columns]
+                table = raked(*(as_matrices(part, family, rows, columns) for part in parts))
+                return Table([*family, *rows, *columns], table)
             case Unknown(variables):
                 # Along CELL: each unit table, then the zero table, which shows an equation's constant.
                 shape = self._shape(variables)
@@ -139,7 +151,7 @@ class Evaluator:
     def has_rank(self, node: Inverting, family: Sequence[str], parts: Decomposition, rank: int) -> Mask:
         return np.asarray(parts.nonzero.sum(axis=-1) >= rank)
 
-    def has_gaps(self, node: ErrorRates, eigenvalues: Array) -> Mask:
+    def has_gaps(self, node: Rates, eigenvalues: Array) -> Mask:
         return np.asarray(least_gap(eigenvalues) > 1e3 * NEGLIGIBLE)
 
     def _invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
@@ -181,9 +193,38 @@ class Evaluator:
         operators = operators.reshape([*operators.shape[: len(carried)], -1, *operators.shape[-2:]])
         rates, eigenvalues = shared_eigenvectors(operators, self.needed_rank(node, matrices) or 1)
         rates = np.where(self.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
-        shape = [joint.sizes[name] for name in (*carried, *node.rows)]
+        return self._rates_table(node, rates, carried, joint)
+
+    def _context_rates(self, node: ContextRates) -> Table:
+        matrix, is_cycle = self.tables[node.matrix], isinstance(node, CycleRates)
+        inner = (*node.context, *node.probes) if is_cycle else node.context
+        # Axes that are no variables come first, so that the diagnostics find them.
+        outer = [name for name in matrix.variables if name not in (*inner, *node.rows, *node.columns)]
+        outer.sort(key=node.matrix.free.__contains__)
+        columns = sorted(node.columns, key=lambda name: name not in node.probes)
+        matrices = as_matrices(matrix, [*outer, *inner], node.rows, columns)
+        first, second = self._invert(node, [*outer, *inner], matrices)
+        contexts, probes = (
+            math.prod(matrix.sizes[name] for name in names) for names in (node.context, node.probes)
+        )
+        shape = [*matrices.shape[: len(outer)], contexts, *([probes] if is_cycle else [])]
+        matrices, first, second = (
+            array.reshape([*shape, *array.shape[-2:]]) for array in (matrices, first, second)
+        )
+        if is_cycle:
+            rates, spectrum = cycle_rates(matrices, first @ second, second.shape[-2])
+        else:
+            rates, spectra = invariant_basis(matrices, second, probes)
+            spectra = spectra.reshape([*shape[: len(set(outer) - node.matrix.free)], -1, 2])
+            spectrum = np.stack([spectra[..., 0].max(axis=-1), spectra[..., 1].min(axis=-1)], axis=-1)
+        apart = self.has_gaps(node, spectrum)
+        rates = np.where(apart.reshape([*apart.shape, *[1] * (rates.ndim - apart.ndim)]), rates, np.nan)
+        return self._rates_table(node, rates, [*outer, *node.context], matrix)
+
+    def _rates_table(self, node: Rates, rates: Array, family: Sequence[str], known: Table) -> Table:
+        shape = [known.sizes[name] for name in (*family, *node.rows)]
         shape += self._shape(node.link) if len(node.link) > 1 else [-1]
-        return Table([*carried, *node.rows, *node.link], rates.reshape(shape))
+        return Table([*family, *node.rows, *node.link], rates.reshape(shape))
 
     def _solution(self, node: Solution) -> Table:
         parts = (*node.equations, node.target)

@@ -9,7 +9,7 @@ from idme_asp.formula.conditions import Condition, conditions_of
 from idme_asp.formula.latex import LATEX, MATHJAX, aligned
 from idme_asp.formula.layout import Layout
 from idme_asp.formula.notation import TEXT, Notation
-from idme_asp.formula.tree import ErrorRates, Expression, Solution, Solve, walk
+from idme_asp.formula.tree import Expression, Rates, Solution, Solve, walk
 from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Formula:
     def describe(self, node: Expression) -> str:
         """How the printed formula refers to a node, or to the matrix or system that the node inverts."""
         layout = self.layout(TEXT)
-        if isinstance(node, Solve | ErrorRates):
+        if isinstance(node, Solve | Rates):
             return layout.matrix(node)
         if isinstance(node, Solution):
             return f"the system of equations for {layout.system(node)}"

@@ -95,7 +95,7 @@ LATEX = Notation(
     stacks_fractions=True,
     shape=r"%s_{%s \times %s}",
     pseudoinverse="%s^{+}",
-    eigenvectors=r"\operatorname{eig}_{%s}",
+    operator=r"\operatorname{%s}_{%s}",
     times=r"\cdot ",
 )
 # A browser has fonts for every script.

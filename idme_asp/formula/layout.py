@@ -11,12 +11,17 @@ from idme_asp.formula.symbols import TOP, Scope, Symbols
 from idme_asp.formula.tree import (
     AnyValue,
     At,
+    ContextRates,
+    CycleRates,
     Equation,
     ErrorRates,
     Expression,
+    InvariantBasis,
     Probability,
     Product,
     Quotient,
+    Raked,
+    Rates,
     Solution,
     Solve,
     Sum,
@@ -27,6 +32,27 @@ from idme_asp.problem.distribution import Names
 
 if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula
+
+
+# What the legend says of each operator: its name, its subscript, and its meaning.
+_OPERATORS: dict[type[Expression], tuple[str, str, str]] = {
+    ErrorRates: (
+        "eig",
+        "v",
+        "gives the eigenvectors, each scaled to sum to 1, that are shared at all values of v",
+    ),
+    CycleRates: (
+        "cycle",
+        "s;t",
+        "gives the B(s), columns summing to 1, that make the matrix B(s) diag(s,t) G(t)",
+    ),
+    InvariantBasis: (
+        "basis",
+        "s;i",
+        "gives bases B(s) in which the matrix, summed over s, does not vary with i",
+    ),
+    Raked: ("rake", "a;b", "gives the table with the odds ratios of the first and the other two as margins"),
+}
 
 
 class Binding(IntEnum):
@@ -58,7 +84,7 @@ class Layout(Symbols):
             self.equations += self.unwritten.popleft()()
         self.lines = self.equations + self._legend()
 
-    def matrix(self, node: Solve | ErrorRates, scope: Scope = TOP) -> str:
+    def matrix(self, node: Solve | Rates, scope: Scope = TOP) -> str:
         """The matrix that is inverted. Its shape is shown unless outcomes are rows and the rest columns."""
         node = _upright(node) if isinstance(node, Solve) else node
         scope = scope.indexing(node.rows + node.columns)
@@ -128,9 +154,23 @@ class Layout(Symbols):
             case ErrorRates():
                 probes = self.ordered(node.joint.free.difference(node.rows, node.columns))
                 inner = scope.binding(probes)
-                sign = notation.eigenvectors % self.listed(probes, inner)
+                sign = notation.operator % ("eig", self.listed(probes, inner))
                 below = f"{self._entry(node.rows, scope)};{self.listed(node.link, scope)}"
                 return self._subscripted(f"{sign} {self.operator(node, inner)}", below)
+            case ContextRates(_, rows, columns, link, context, probes):
+                inner = scope.binding([name for name in probes if name not in columns]).indexing(columns)
+                roles = f"{self.listed(context, inner)};{self.listed(probes, inner)}"
+                sign = notation.operator % (_OPERATORS[type(node)][0], roles)
+                below = f"{self._entry(rows, scope)};{self.listed(link, scope)}"
+                return self._subscripted(f"{sign} {self.matrix(node, inner)}", below)
+            case Raked(rows=rows, columns=columns):
+                inner = scope.indexing(rows + columns)
+                sign = notation.operator % (
+                    "rake",
+                    f"{self.listed(rows, inner)};{self.listed(columns, inner)}",
+                )
+                tables = ", ".join(self.piece(child, inner, Binding.ATOM) for child in node.children)
+                return self._subscripted(f"{sign} {tables}", self._entry(rows + columns, scope))
             case Equation(left, right):
                 return f"{self.piece(left, scope)} = {self.piece(right, scope)}", Binding.QUOTIENT
             case Solution():
@@ -185,9 +225,9 @@ class Layout(Symbols):
     def _legend(self) -> list[str]:
         sentence, sources = self.notation.sentence, self.formula.sources
         lines = []
-        if any(isinstance(node, ErrorRates) for node in self.nodes):
-            words = "%s gives the eigenvectors, each scaled to sum to 1, that are shared at all values of %s"
-            lines.append(sentence(words, self.notation.eigenvectors % "v", "v"))
+        for kind, (name, roles, meaning) in _OPERATORS.items():
+            if any(isinstance(node, kind) for node in self.nodes):
+                lines.append(sentence(f"%s {meaning}", self.notation.operator % (name, roles)))
         for symbol in map(self.symbol, self.ordered(self.starred)):
             lines.append(sentence("%s is read at the value of %s", self.notation.starred % symbol, symbol))
         if len(sources) > 1:

@@ -24,7 +24,7 @@ class Notation:
     stacks_fractions: bool  # so that they need no brackets
     shape: str  # a matrix, its rows and its columns
     pseudoinverse: str
-    eigenvectors: str
+    operator: str
     times: str
 
     def sentence(self, template: str, *pieces: str) -> str:
@@ -53,6 +53,6 @@ TEXT = Notation(
     stacks_fractions=False,
     shape="%s_{%s×%s}",
     pseudoinverse="%s^+",
-    eigenvectors="eig_{%s}",
+    operator="%s_{%s}",
     times="·",
 )

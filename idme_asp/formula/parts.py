@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from idme_asp.formula.tree import (
     ONE,
     Equation,
-    ErrorRates,
     Expression,
     Probability,
+    Raked,
+    Rates,
     Solution,
     Solve,
     Unknown,
@@ -32,7 +33,7 @@ def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
     named = {
         child
         for node in nodes
-        if isinstance(node, Solve | ErrorRates)
+        if isinstance(node, Solve | Rates | Raked)
         for child in node.children
         if not is_atom(child)
     }
@@ -46,7 +47,7 @@ def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
         if is_atom(node) or isinstance(node, Equation) or holds_unknown:
             if node is not ONE and not isinstance(node, Probability):
                 in_place.add(node)
-        elif uses[node] > 1 or isinstance(node, ErrorRates):
+        elif uses[node] > 1 or isinstance(node, Rates):
             named.add(node)
 
         total = sum(terms[child] for child in children)

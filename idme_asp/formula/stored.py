@@ -14,6 +14,7 @@ FORMAT, VERSION = "idme-formula", 1
 
 # The keys of each kind of node, in the order of its class's arguments.
 _VARIABLES = ("outcomes", "conditions", "interventions", "pins")
+_IN_CONTEXT = ("matrix", "rows", "columns", "link", "context", "probes")
 _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "probability": (tree.Probability, ("source", *_VARIABLES)),
     "product": (tree.Product, ("factors",)),
@@ -23,6 +24,9 @@ _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "at": (tree.At, ("pins", "body")),
     "solve": (tree.Solve, ("left", "matrix", "right", "rows", "columns", "link")),
     "error_rates": (tree.ErrorRates, ("joint", "matrix", "rows", "columns", "link")),
+    "cycle_rates": (tree.CycleRates, _IN_CONTEXT),
+    "invariant_basis": (tree.InvariantBasis, _IN_CONTEXT),
+    "raked": (tree.Raked, ("odds", "row_totals", "column_totals", "rows", "columns")),
     "unknown": (tree.Unknown, ("variables",)),
     "equation": (tree.Equation, ("left", "right")),
     "solution": (tree.Solution, ("unknown", "equations", "target", "nullity")),
@@ -129,7 +133,7 @@ def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str,
             _require(body.free.issuperset(variables), "'variables' that are free in the body")
         case tree.At(pins, body):
             _require(body.free.issuperset(dict(pins)), "'pins' on variables that are free in the body")
-        case tree.Solve() | tree.ErrorRates():
+        case tree.Solve() | tree.ErrorRates() | tree.ContextRates():
             indices = node.rows + node.columns
             fits = len(set(indices)) == len(indices) and node.matrix.free.issuperset(indices)
             _require(fits, "distinct 'rows' and 'columns' that are free in the matrix")

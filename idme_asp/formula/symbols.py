@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from idme_asp.formula.notation import Notation
-from idme_asp.formula.tree import ErrorRates, Expression, Probability, Solve
+from idme_asp.formula.tree import Expression, Probability, Raked, Rates, Solve
 from idme_asp.problem.distribution import Distribution, Names
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ TOP = Scope({})
 class Symbols:
     def __init__(self, formula: "Formula", notation: Notation, nodes: Sequence[Expression]) -> None:
         self.formula, self.notation = formula, notation
-        matrices = [node for node in nodes if isinstance(node, Solve | ErrorRates)]
+        matrices = [node for node in nodes if isinstance(node, Solve | Rates)]
         mentioned = [name for given in (formula.query, *formula.sources) for name in given.variables]
         mentioned += [*formula.states, *(name for node in matrices for name in node.link)]
         self.position = {name: at for at, name in enumerate(dict.fromkeys(mentioned))}
-        indices = {name for node in matrices for name in node.rows + node.columns}
+        indexed = [node for node in nodes if isinstance(node, Solve | Rates | Raked)]
+        indices = {name for node in indexed for name in node.rows + node.columns}
         self.capitals = all(name == name.lower() for name in self.position) and all(
             name != name.upper() and name == name.upper().lower() for name in indices
         )

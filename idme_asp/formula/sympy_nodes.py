@@ -13,8 +13,6 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-MIXTURES_TRIED = 8
-
 
 class _Shown(sympy.Expr):
     """Prints its `shown` arguments into a template for text or for LaTeX."""
@@ -105,7 +103,7 @@ class Tabulated(_Shown):
         return [entry.xreplace(dict(zip(symbols, values, strict=True))).doit() for values in states]
 
 
-class _Computed(_Shown):
+class Computed(_Shown):
     def doit(self, **hints: Any) -> Any:
         return self if self.free_symbols else self.compute(*self.args)
 
@@ -114,18 +112,18 @@ class _Computed(_Shown):
 
 
 @lru_cache(maxsize=256)
-def _pseudoinverse(matrix: Any, rank: Any) -> Any:
+def pseudoinverse(matrix: Any, rank: Any) -> Any:
     """None unless the matrix has that rank. Rank 0 stands for any."""
     if not all(entry.is_finite for entry in matrix) or rank not in (0, matrix.rank()):
         return None
     return matrix.pinv()
 
 
-def _matrix(height: Any, entries: list[Any]) -> Any:
+def matrix_of(height: Any, entries: list[Any]) -> Any:
     return sympy.ImmutableMatrix(height, len(entries) // height, entries)
 
 
-class AnyValue(_Computed):
+class AnyValue(Computed):
     """The mean of the entries that have a value. In a model of the graph they are equal."""
 
     templates = "any{}", r"\operatorname{{any}}{}"
@@ -135,48 +133,39 @@ class AnyValue(_Computed):
         return sympy.Add(*defined) / len(defined) if defined else sympy.nan
 
 
-class MatrixProduct(_Computed):
+class MatrixProduct(Computed):
     """Arguments: a row, the matrix whose pseudoinverse is taken, a column, and the rank that is needed."""
 
     templates = "({} {}^+ {})", r"\left({}\, {}^{{+}}\, {}\right)"
 
     def compute(self, *arguments: Any) -> Any:
         left, matrix, right = (side.entries() for side in arguments[:3])
-        inverse = _pseudoinverse(_matrix(len(right), matrix), arguments[3])
-        return sympy.nan if inverse is None else (_matrix(1, left) * inverse).dot(right)
+        inverse = pseudoinverse(matrix_of(len(right), matrix), arguments[3])
+        return sympy.nan if inverse is None else (matrix_of(1, left) * inverse).dot(right)
 
 
-class ErrorRate(_Computed):
-    """One entry of the eigenvectors that `joint · matrix⁺` has at all probes.
+class RakedCell(Computed):
+    """Arguments: a table with the odds ratios, the row totals, the column totals, a row and a column."""
 
-    Arguments: `joint` and `matrix`, each over probes, rows and columns; height; width; rank; row; vector.
-    """
-
-    templates = "eig({0} {1}^+)[{5}, {6}]", r"\operatorname{{eig}}\left({0}\, {1}^{{+}}\right)_{{{5},{6}}}"
+    templates = "rake({}, {}, {})[{}, {}]", r"\operatorname{{rake}}\left({}, {}, {}\right)_{{{},{}}}"
 
     def compute(self, *arguments: Any) -> Any:
-        *system, row, vector = arguments
-        vectors = _eigenvectors(*system)
-        return vectors[vector][row] / sum(vectors[vector]) if vectors else sympy.nan
+        return _raked(*arguments[:3])[arguments[3], arguments[4]]
 
 
-@lru_cache(maxsize=16)
-def _eigenvectors(joint: Any, matrix: Any, height: Any, width: Any, rank: Any) -> list[Any]:
-    joints, matrices, cells, operators = joint.entries(), matrix.entries(), int(height * width), []
-    for at in range(0, len(joints), cells):
-        inverse = _pseudoinverse(_matrix(height, matrices[at : at + cells]), rank)
-        if inverse is not None:
-            operators.append(_matrix(height, joints[at : at + cells]) * inverse)
-    # Positive weights keep the wanted eigenvalues from zero; almost any tell them apart.
-    for base in range(2, 2 + MIXTURES_TRIED):
-        mixture = sum((base**power * each for power, each in enumerate(operators)), sympy.zeros(height))
-        vectors = [space[0] for value, times, space in mixture.eigenvects() if value != 0 and times == 1]
-        if len(vectors) == rank:
-            return vectors
-    return []
+@lru_cache(maxsize=64)
+def _raked(odds: Any, row_totals: Any, column_totals: Any) -> Any:
+    """The row scales are the one positive root of a polynomial system."""
+    rows, columns = row_totals.entries(), column_totals.entries()
+    scales = [sympy.Dummy(positive=True) for _ in rows[1:]]
+    scaled = sympy.diag(1, *scales) * matrix_of(len(rows), odds.entries())
+    table = scaled * sympy.diag(*(total / sum(scaled.col(at)) for at, total in enumerate(columns)))
+    gaps = [sympy.numer(sympy.together(sum(table.row(at)) - rows[at])) for at in range(1, len(rows))]
+    roots = sympy.solve(gaps, scales, dict=True)
+    return table.subs(roots[0]) if roots else table * sympy.nan
 
 
-class Solution(_Computed):
+class Solution(Computed):
     """Arguments: the target, and tables of linear expressions in an unknown function, which must be zero."""
 
     templates = "({} where 0 = {})", r"\left({} \text{{ where }} 0 = {}\right)"

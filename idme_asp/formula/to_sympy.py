@@ -9,7 +9,7 @@ import sympy
 from sympy.core.symbol import Str
 
 from idme_asp.errors import InputError
-from idme_asp.formula import sympy_nodes, tree
+from idme_asp.formula import sympy_hidden, sympy_nodes, tree
 from idme_asp.formula.formula import Formula
 from idme_asp.formula.tree import Expression
 from idme_asp.problem.distribution import Distribution, Names, Pins
@@ -70,7 +70,7 @@ class _Translator:
                     raise InputError(f"{source.text!r} gives {name} {states} states, not {self.sizes[name]}")
         self.sizes |= dict.fromkeys(formula.missing, 2) | dict(formula.states)
         for node in tree.walk(formula.expression):
-            if isinstance(node, tree.ErrorRates):
+            if isinstance(node, tree.Rates):
                 self.sizes.setdefault(node.link[0], self.rank(node))
 
     def size(self, *names: str) -> Any:
@@ -79,7 +79,7 @@ class _Translator:
         sizes = [self.sizes.get(name, sympy.Symbol(f"|{name}|")) for name in plain]
         return sympy.Mul(*(size + int(name.endswith("*")) for name, size in zip(names, sizes, strict=True)))
 
-    def rank(self, node: tree.Solve | tree.ErrorRates) -> Any:
+    def rank(self, node: tree.Solve | tree.Rates) -> Any:
         measured = {name.removesuffix("*") for source in self.formula.sources for name in source.variables}
         if all(name in self.sizes or name in measured for name in node.link):
             return self.size(*node.link) if node.link else sympy.S.Zero
@@ -133,10 +133,24 @@ class _Translator:
                 )
             case tree.ErrorRates(joint, matrix, rows, columns, link):
                 axes = (*sorted(joint.free.difference(rows, columns)), *rows, *columns)
-                return sympy_nodes.ErrorRate(
+                return sympy_hidden.ErrorRate(
                     *(self.tabulated(side, axes, scope) for side in (joint, matrix)),
                     *(self.size(*rows), self.size(*columns), self.rank(node)),
                     *(self.position(rows, scope), self.position(link, scope)),
+                )
+            case tree.ContextRates(matrix, rows, columns, link, context, probes):
+                is_cycle, rest = isinstance(node, tree.CycleRates), [n for n in columns if n not in probes]
+                axes = (*context, *probes, *rows, *columns) if is_cycle else (*context, *rows, *probes, *rest)
+                return (sympy_hidden.CycleRate if is_cycle else sympy_hidden.BasisEntry)(
+                    self.tabulated(matrix, axes, scope),
+                    *(self.size(*context), self.size(*probes), self.size(*rows), self.rank(node)),
+                    *(self.position(names, scope) for names in (context, rows, link)),
+                )
+            case tree.Raked(odds, row_totals, column_totals, rows, columns):
+                tables = (odds, rows + columns), (row_totals, rows), (column_totals, columns)
+                return sympy_nodes.RakedCell(
+                    *(self.tabulated(*table, scope) for table in tables),
+                    *(self.position(rows, scope), self.position(columns, scope)),
                 )
             case tree.Unknown(variables):
                 return sympy.Function("T")(*(scope[name] for name in variables))

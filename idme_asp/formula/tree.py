@@ -172,6 +172,50 @@ class ErrorRates(Expression):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class ContextRates(Expression):
+    """P(rows | link, context), in one unknown basis of the hidden link for all values of the context.
+
+    `matrix` must have the link's rank at each value of its other variables. Its columns and probes are bound.
+    """
+
+    matrix: Expression
+    rows: Names
+    columns: Names
+    link: Names
+    context: Names
+    probes: Names
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return self.matrix.free.difference(self.columns, self.probes).union(self.link)
+
+
+class CycleRates(ContextRates):
+    """The B[s], with columns that sum to 1, for which `matrix` is B[s] · diagonal[s,t] · G[t].
+
+    Here s is the context and t the probes. The diagonals' cross ratios must tell the link's states apart.
+    """
+
+
+class InvariantBasis(ContextRates):
+    """Bases B[s] of the columns of `matrix` for which Σ_s B[s]⁺ · matrix ignores the probes.
+
+    The probes are among the columns. The bases must be unique up to one change for all s.
+    """
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Raked(Expression):
+    """The table over rows and columns that has the odds ratios of `odds`, and these two margins."""
+
+    odds: Expression
+    row_totals: Expression
+    column_totals: Expression
+    rows: Names
+    columns: Names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Unknown(Expression):
     """The table that the nearest enclosing `Solution` solves for."""
 
@@ -210,6 +254,7 @@ class Solution(Expression):
         return self.target.free
 
 
+Rates = ErrorRates | ContextRates
 ONE = Product(())
 
 
@@ -229,4 +274,4 @@ def walk(root: Expression) -> Iterator[Expression]:
 
 
 def needs_condition(node: Expression) -> bool:
-    return isinstance(node, ErrorRates | Solution) or isinstance(node, Solve) and bool(node.link)
+    return isinstance(node, Rates | Solution) or isinstance(node, Solve) and bool(node.link)

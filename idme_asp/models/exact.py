@@ -109,6 +109,17 @@ def rank_of(matrix: Residues) -> int:
     return int(flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rank())
 
 
+def inverse_along(table: Residues, rows: Sequence[int], columns: Sequence[int]) -> Residues:
+    """The inverse of each square matrix that these axes span, on the same axes."""
+    indices = [*rows, *columns]
+    last = range(-len(indices), 0)
+    moved = np.moveaxis(table, indices, last)
+    size = math.prod(table.shape[axis] for axis in rows)
+    matrices = (flint.nmod_mat(size, size, cells, PRIME) for cells in moved.reshape(-1, size * size).tolist())
+    inverses = [[int(entry) for entry in matrix.inv().transpose().entries()] for matrix in matrices]
+    return np.moveaxis(np.array(inverses).reshape(moved.shape), last, indices)
+
+
 def null_vector(matrix: Residues) -> Residues:
     """A random solution of `matrix · x = 0`."""
     basis, nullity = flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).nullspace()

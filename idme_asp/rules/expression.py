@@ -2,7 +2,19 @@
 
 from idme_asp.formula.build import any_value, fraction, restricted, summed
 from idme_asp.formula.formula import Formula
-from idme_asp.formula.tree import ONE, Equation, ErrorRates, Expression, Probability, Solution, Solve, Unknown
+from idme_asp.formula.tree import (
+    ONE,
+    CycleRates,
+    Equation,
+    ErrorRates,
+    Expression,
+    InvariantBasis,
+    Probability,
+    Raked,
+    Solution,
+    Solve,
+    Unknown,
+)
 from idme_asp.problem.term import free
 from idme_asp.rules.linear import equalities, root_of
 from idme_asp.rules.setting import Setting
@@ -16,13 +28,13 @@ def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula
     built: dict[Step, Expression] = {}
     for step in in_order(last):
         if step.rule == "adjust":
-            premises = [_leaf(setting, premise) for premise in step.premises]
+            premises = [leaf_of(setting, premise) for premise in step.premises]
         else:
             premises = [built[premise] for premise in step.premises]
         for place, pins in enumerate(step.at):
             if pins:
                 premises[place] = restricted(premises[place], dict(pins))
-        expression = _applied(setting, step, premises)
+        expression = applied(setting, step, premises)
         if shorten and step.rule in ("product", "margin"):
             expression = shortened(setting, expression)
         # On a route from an unknown, idle variables stay free: its equations hold at all their values.
@@ -34,11 +46,11 @@ def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula
     return Formula(problem.query, expression, problem.sources, problem.states, problem.missing)
 
 
-def _applied(setting: Setting, step: Step, premises: list[Expression]) -> Expression:
+def applied(setting: Setting, step: Step, premises: list[Expression]) -> Expression:
     named = setting.graph.named
     match step.rule:
         case "source":
-            return _leaf(setting, step)
+            return leaf_of(setting, step)
         case "margin":
             outcomes, given = step.arguments
             top = summed(named(step.premises[0].term.outcomes & ~outcomes & ~given), premises[0])
@@ -65,6 +77,23 @@ def _applied(setting: Setting, step: Step, premises: list[Expression]) -> Expres
             outer, middle, last, weights = premises
             bridged = fraction([weights, Solve(outer, middle, None, rows, columns, link)])
             return summed(rows, fraction([last, summed(named(step.premises[3].term.outcomes), bridged)]))
+        case "transfer":
+            outer, middle, near_left = premises
+            return summed(rows, fraction([near_left, Solve(outer, middle, None, rows, columns, link)]))
+        case "rake":
+            return Raked(*premises, rows, columns)
+        case "cycle":
+            context = premises[0].free.intersection(named(free(setting.graph, step.term))).difference(rows)
+            probes = premises[0].free.difference(rows, columns, context)
+            return CycleRates(premises[0], rows, columns, link, tuple(sorted(context)), tuple(sorted(probes)))
+        case "instrument":
+            strata, instruments = (
+                named(step.arguments[2]),
+                named(step.columns & ~free(setting.graph, step.sides[1])),
+            )
+            basis = InvariantBasis(premises[0], rows, columns, link, strata, instruments)
+            weights = summed(strata, Solve(None, basis, premises[0], rows, link, link))
+            return summed(link, fraction([basis, weights]))
         case "eigen":
             return ErrorRates(premises[0], premises[1], rows, columns, link)
     raise ValueError(step.rule)
@@ -84,7 +113,7 @@ def _solution(setting: Setting, step: Step, premises: list[Expression]) -> Solut
     return Solution(table, tuple(equations), premises[0], step.nullity if is_declared else None)
 
 
-def _leaf(setting: Setting, step: Step) -> Probability:
+def leaf_of(setting: Setting, step: Step) -> Probability:
     named, (view, outcomes, given) = setting.graph.named, step.arguments
     return Probability(
         view.source, named(outcomes), named(given | view.conditions), named(view.interventions), view.pins

@@ -28,6 +28,7 @@ def root_of(route: Step) -> Step | None:
     """The unknown that the route starts from, if it is linear in it."""
     while route.rule != "unknown":
         is_linear = route.rule == "product" or (route.rule == "margin" and not route.arguments[1])
+        is_linear |= route.rule == "transfer" and bool(route.premises[2].unknowns)
         if route.unknowns != 1 or route.pins or any(route.at) or not is_linear:
             return None
         route = next(premise for premise in route.premises if premise.unknowns)
@@ -52,6 +53,9 @@ def linear(setting: Setting, premises: tuple[Step, ...]) -> Step | None:
         ):
             return None
     involved = [step.term for premise in premises for step in in_order(premise) if step.unknowns]
+    involved += [
+        side for premise in premises for step in in_order(premise) if step.unknowns for side in step.sides
+    ]
     try:
         nullity = (
             Variation(setting, involved, CONFOUNDER_STATES)

@@ -1,7 +1,6 @@
 """The rules that invert a matrix. Throughout, `L·R` is a split summed over the link."""
 
 from idme_asp.problem.term import Term, free
-from idme_asp.rules.names import CONDITIONAL_RULES
 from idme_asp.rules.pins import merged, on_term, pinned, spread
 from idme_asp.rules.rank import Matrix
 from idme_asp.rules.setting import Setting
@@ -106,6 +105,26 @@ def bridge(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...]
     return under_rank_condition(setting, step, matrix)
 
 
+def transfer(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int) -> Step | None:
+    """Premises: L·R', L'·R' and L' itself, which may rest on an unknown table. Gives L = (L·R') (L'·R')⁺ L'.
+
+    Sides: L, R' and L'. There are as many rows as the link has states, so that the bridge is unique.
+    """
+    graph, (left, near_right, near_left) = setting.graph, sides
+    if (
+        "bridge" not in setting.rules
+        or any(premise.pins for premise in premises)
+        or premises[2].term != near_left
+        or not _are_proxy_splits(setting, premises[:2], (*sides, near_right), link)
+    ):
+        return None
+    step = following("transfer", left, (), premises, (sides, link), at=((),) * 3, sides=(*sides, near_right))
+    matrix = _proxy_matrix(setting, step, link)
+    if matrix.rows & free(graph, left) or setting.ranks.states(matrix.rows) != setting.ranks.states(link):
+        return None
+    return under_rank_condition(setting, step, matrix)
+
+
 def _are_proxy_splits(
     setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int
 ) -> bool:
@@ -131,7 +150,7 @@ def under_rank_condition(setting: Setting, step: Step, matrix: Matrix) -> Step |
     weight = setting.ranks.weight(matrix)
     if weight is None:
         return None
-    step.link, step.rows, step.columns = matrix.link, matrix.rows, matrix.columns
+    step.matrix, step.rows, step.columns, step.link = matrix
     step.inverses += 1
     step.assumptions += weight
     return step
@@ -141,7 +160,5 @@ def conditions_are_consistent(setting: Setting, last: Step) -> bool:
     """Whether one model meets all the conditions. They may ask for different numbers of undeclared states."""
     if not last.assumptions or not setting.ranks.undeclared:
         return True
-    ranked = [step for step in in_order(last) if step.rule in CONDITIONAL_RULES and step.rows]
-    return setting.ranks.can_all_be_met(
-        [Matrix(s.premises[1].term, s.rows, s.columns, s.link) for s in ranked]
-    )
+    ranked = [Matrix(s.matrix, s.rows, s.columns, s.link) for s in in_order(last) if s.matrix]
+    return setting.ranks.can_all_be_met(ranked)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from idme_asp.errors import InputError
 from idme_asp.problem.names import nearest_hint
 
-RULES = ("normalise", "intermediary", "invert", "proxy", "bridge", "linear", "eigen")
+RULES = ("normalise", "intermediary", "rake", "invert", "proxy", "bridge", "eigen", "instrument", "linear")
 # A formula that uses one of these holds only under a condition.
-CONDITIONAL_RULES = frozenset(RULES[2:])
+CONDITIONAL_RULES = frozenset(RULES[RULES.index("invert") :])
 
 
 def checked_rules(rules: Iterable[str] | None) -> frozenset[str]:

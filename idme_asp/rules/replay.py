@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from idme_asp.rules import adjustment, calculus, linear, matrices, relabelled
+from idme_asp.rules import adjustment, calculus, instrument, linear, matrices, raking, relabelled
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step, in_order
 
@@ -22,6 +22,10 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         linear.unknown,
         linear.linear,
         relabelled.eigen,
+        relabelled.cycle,
+        matrices.transfer,
+        raking.rake,
+        instrument.instrument,
     )
 }
 

@@ -29,6 +29,7 @@ class Step:
     rows: int = 0
     columns: int = 0
     sides: tuple[Term, ...] = ()  # terms that the proof mentions but that need not be known
+    matrix: Term | None = None  # the term that needs the link's rank
     nullity: int = 0  # of a linear system in almost every model
 
     @property

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from idme_asp.models.exact import PRIME, ModularModel, Residues, null_vector, rank_of
+from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, null_vector, rank_of
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, free
 from idme_asp.rules.setting import Setting
@@ -48,13 +48,26 @@ class Variation:
         if route not in changes:
             (earlier,) = (premise for premise in route.premises if premise.unknowns)
             table = self._change(earlier, changes)
-            for term in (premise.term for premise in route.premises if not premise.unknowns):
-                if term not in self._values:
-                    self._values[term] = self._model.values(term, self.axes)[..., None]
-                table = table * self._values[term] % PRIME
-            outcomes = sum(premise.term.outcomes for premise in route.premises)
-            changes[route] = self._summed(table, outcomes & ~route.term.outcomes)
+            if route.rule == "transfer":
+                factors, summed = [self._bridge(route)], route.rows
+            else:
+                factors = [self._value(premise.term) for premise in route.premises if not premise.unknowns]
+                summed = sum(premise.term.outcomes for premise in route.premises) & ~route.term.outcomes
+            for factor in factors:
+                table = table * factor % PRIME
+            changes[route] = self._summed(table, summed)
         return changes[route]
+
+    def _value(self, term: Term) -> Residues:
+        if term not in self._values:
+            self._values[term] = self._model.values(term, self.axes)[..., None]
+        return self._values[term]
+
+    def _bridge(self, route: Step) -> Residues:
+        """L L'⁻¹, which is what the two known premises of a transfer give."""
+        left, _, near_left, _ = route.sides
+        inverse = inverse_along(self._value(near_left), self._placed(route.rows), self._placed(route.link))
+        return self._summed(self._value(left) * inverse % PRIME, route.link)
 
     def _gap(self, equation: Equality, changes: dict[Step, Residues]) -> Residues:
         route, other = equation

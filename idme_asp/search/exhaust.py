@@ -1,9 +1,11 @@
 """Applies the rules to a closure until the goal is known, always taking the cheapest rule that adds something."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
+from idme_asp.search.hidden import cycles, instruments, three_views
 from idme_asp.search.inversions import Splits
 from idme_asp.search.systems import MOST_VARIABLES, Systems
 
@@ -26,14 +28,20 @@ class Exhaustion:
         moves: list[Move] = [self.closure.normalise_pairs] if "normalise" in self.rules else []
         if "intermediary" in self.rules:
             moves += [lambda: self._complete(self.narrow, False), lambda: self._complete(self.wide, False)]
-        return self._run(moves, work)
+        return self._run(moves + [self._rake] * ("rake" in self.rules), work)
 
     def conditional(self, work: float, *, wide: bool) -> Step | None:
         moves: list[Move] = [self.closure.normalise_pairs] if "normalise" in self.rules else []
         moves.append(lambda: self._complete(self.narrow, True))
         if wide:
             moves.append(lambda: self._complete(self.wide, True))
-            rare = {"bridge": self._bridge, "eigen": self._eigen, "linear": self._linear}
+            rare = {
+                "rake": self._rake,
+                "bridge": self._bridge,
+                "eigen": self._eigen,
+                "instrument": self._instrument,
+                "linear": self._linear,
+            }
             moves += [move for name, move in rare.items() if name in self.rules]
         return self._run(moves, work)
 
@@ -42,17 +50,23 @@ class Exhaustion:
 
     def _eigen(self) -> bool:
         """Only one for each hidden variable, since two need not order its states alike."""
-        found = min(
-            filter(None, self.wide.error_rates(self._unlabelled)), key=lambda step: step.cost, default=None
-        )
+        proposals = chain(three_views(self.wide, self._unlabelled), cycles(self.wide, self._unlabelled))
+        found = min(filter(None, proposals), key=lambda step: step.cost, default=None)
         self._unlabelled &= ~found.link if found else -1
         return self._learn([found])
+
+    def _instrument(self) -> bool:
+        return self._learn(instruments(self.wide))
+
+    def _rake(self) -> bool:
+        self.narrow.refresh(self.most_work)
+        return self._learn(self.narrow.rakings())
 
     def _linear(self) -> bool:
         if self.variables.bit_count() > MOST_VARIABLES:
             return False
         self._systems = self._systems or Systems(self.closure, self.variables)
-        return self._learn(self._systems.solutions(self.most_work))
+        return self._learn(self._systems.solutions(self.narrow, self.most_work))
 
     def _run(self, moves: list[Move], work: float) -> Step | None:
         self.most_work = self.closure.work + work

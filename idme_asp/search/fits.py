@@ -80,6 +80,12 @@ class Fits:
             found &= ~self._as_right[bit]
         return [self.steps[number] for number in members(found & among)]
 
+    def relating(self, first: int, second: int) -> list[Step]:
+        """The terms of either variable that depend on the other."""
+        a, b = first.bit_length() - 1, second.bit_length() - 1
+        found = self._with_outcome[a] & self._with_given[b] | self._with_outcome[b] & self._with_given[a]
+        return [self.steps[number] for number in members(found)]
+
     def reversals(self, term: Term) -> list[Step]:
         """The terms P(m|v,C) that fit P(v|m,C)."""
         variables, given, boundary = self._sets(term)

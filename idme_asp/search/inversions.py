@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import product as combinations_of
 from typing import NamedTuple
 
-from idme_asp.problem.bits import singletons, subsets
+from idme_asp.problem.bits import subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.rules.matrices import bridge, intermediary, invert, proxy
-from idme_asp.rules.relabelled import eigen
+from idme_asp.rules.raking import association, rake
 from idme_asp.rules.splits import whole_of
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
@@ -41,38 +41,38 @@ class Splits:
         self._listed: set[tuple[Term, Term, int]] = set()
         self._settled: set[tuple[Term, Term, int]] = set()  # pairs of sides with no whole, or a known one
         self._inverted: set[tuple[Term, Term, int]] = set()
-        self._extended: dict[Term, int] = {}  # known wholes, and how many terms each was tried against
+        self.wholes: dict[Term, int] = {}  # known wholes, and how many terms each was tried against
         self._singles_seen = 0
 
     def refresh(self, most_work: float) -> None:
         closure, singles = self.closure, self.closure.fits.steps
-        wholes = list(self._extended) if self.widest > 1 else []
+        wholes = list(self.wholes) if self.widest > 1 else []
         fresh = [step.term for step in singles[self._singles_seen :]]
         self._singles_seen = len(singles)
         for term in fresh:
-            if term not in self._extended and closure.work < most_work:
+            if term not in self.wholes and closure.work < most_work:
                 self._list_splits(term)
                 wholes.append(term)
         for term in wholes if self.widest > 1 else ():
             if closure.work >= most_work:
                 break
-            for step in closure.fits.extensions(term, self._extended[term]):
+            for step in closure.fits.extensions(term, self.wholes[term]):
                 closure.work += 1
                 outcomes, active = term.outcomes | step.term.outcomes, term.variables | step.term.variables
                 joint = canon(
                     self.graph, outcomes, (term.conditions | step.term.conditions) & ~outcomes, active
                 )
-                if joint not in self._extended:
+                if joint not in self.wholes:
                     self._list_splits(joint)
                     wholes.append(joint)
-            self._extended[term] = len(singles)
+            self.wholes[term] = len(singles)
         knows = closure.knows
         self.open = [split for split in self.open if not (knows(split.left) and knows(split.right))]
         closure.work += len(self.open) // 4
 
     def _list_splits(self, term: Term) -> None:
         self.closure.clock.check()
-        self._extended[term] = 0
+        self.wholes[term] = 0
         graph, (outcomes, conditions, summed), active = self.graph, term, term.variables
         for link in filter(None, subsets(summed, self.widest)):
             left = canon(graph, outcomes, conditions | link, active)
@@ -98,7 +98,7 @@ class Splits:
             self.by_left[left].append(split)
             self.by_right[right].append(split)
 
-    def _ways(self, *terms: Term) -> Iterator[tuple[Step, ...]]:
+    def ways(self, *terms: Term) -> Iterator[tuple[Step, ...]]:
         self.closure.clock.check()
         ways = []
         for term in terms:
@@ -123,14 +123,30 @@ class Splits:
             if right_only and not self.closure.knows(left) and self.closure.ways_to(middle):
                 for last, _, tail, columns, _, _ in self.by_left.get(middle, ()):
                     if not columns & ~right_only and self._is_wanted(left, last, link):
-                        for premises in self._ways(whole, middle, last):
+                        for premises in self.ways(whole, middle, last):
                             yield intermediary(self.setting, premises, left, tail, link, columns)
+
+    def rakings(self) -> Iterator[Step | None]:
+        closure, graph = self.closure, self.graph
+        odds: dict[int, dict[frozenset[Term], Step]] = {}
+        for whole, left, right, link, _, _ in self.open:
+            if not closure.knows(left) and closure.ways_to(right) and closure.ways_to(whole):
+                pair = whole.outcomes | link
+                if pair not in odds:
+                    relating = closure.fits.relating(whole.outcomes, link)
+                    closure.work += len(relating)
+                    odds[pair] = {association(graph, step.term, pair): step for step in reversed(relating)}
+                joint = canon(
+                    graph, pair, left.conditions & ~link | right.conditions, left.variables | right.variables
+                )
+                if step := odds[pair].get(association(graph, joint, pair)):
+                    yield from (rake(self.setting, (step, *margins)) for margins in self.ways(whole, right))
 
     def inversions(self) -> Iterator[Step | None]:
         for whole, left, right, link, left_only, right_only in self.open:
             for side, rows, other in ((left, left_only, right), (right, right_only, left)):
                 if rows and (side, other, link) not in self._inverted and not self.closure.knows(other):
-                    for premises in self._ways(side, whole):
+                    for premises in self.ways(side, whole):
                         self.closure.work += 2
                         yield invert(self.setting, premises[::-1], other, link)
                         if not self.closure.known_pinned:
@@ -143,7 +159,7 @@ class Splits:
             if split.left_only and split.right_only and not knows(split.left) and not knows(split.right):
                 yield split
 
-    def _rings(self, most_work: float) -> Iterator[tuple[Split, Split, list[Split]]]:
+    def rings(self, most_work: float) -> Iterator[tuple[Split, Split, list[Split]]]:
         """Splits L·R' and L'·R', with those L'·R that could complete them."""
         for middle in self.middles():
             _, near_left, near_right, link, rows, columns = middle
@@ -155,30 +171,21 @@ class Splits:
             yield from ((outer, middle, lasts) for outer in outers if outer.left != near_left)
 
     def proxies(self, most_work: float) -> Iterator[Step | None]:
-        for outer, middle, lasts in self._rings(most_work):
+        for outer, middle, lasts in self.rings(most_work):
             for last in lasts:
                 if last.right != middle.right and self._is_wanted(outer.left, last.right, middle.link):
                     sides = (outer.left, middle.right, middle.left, last.right)
-                    for premises in self._ways(outer.whole, middle.whole, last.whole):
+                    for premises in self.ways(outer.whole, middle.whole, last.whole):
                         self.closure.work += 2
                         yield proxy(self.setting, premises, sides, middle.link)
 
     def bridges(self, most_work: float) -> Iterator[Step | None]:
-        for outer, middle, lasts in self._rings(most_work):
+        for outer, middle, lasts in self.rings(most_work):
             for weights in self.closure.fits.weights(outer.left):
                 self.closure.work += 1
                 averaged = whole_of(self.graph, outer.left, weights.term, weights.term.outcomes)
                 for last in lasts if averaged and not middle.link & free(self.graph, weights.term) else ():
                     if averaged and self._is_wanted(averaged, last.right, middle.link):
                         sides = (outer.left, middle.right, middle.left, last.right)
-                        for premises in self._ways(outer.whole, middle.whole, last.whole):
+                        for premises in self.ways(outer.whole, middle.whole, last.whole):
                             yield bridge(self.setting, (*premises, weights), sides, middle.link)
-
-    def error_rates(self, links: int) -> Iterator[Step | None]:
-        for joint, _, _, link, _, columns in self.open:
-            for probe in singletons(joint.outcomes) if columns and not link & ~links else ():
-                if rows := joint.outcomes & ~probe:
-                    for premises in self._ways(
-                        joint, canon(self.graph, rows, joint.conditions, joint.variables)
-                    ):
-                        yield eigen(self.setting, premises, link)

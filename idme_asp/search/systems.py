@@ -1,12 +1,15 @@
 """The search for linear systems: take each small table as unknown, and follow the routes from it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
 from idme_asp.rules.linear import linear, unknown
+from idme_asp.rules.matrices import transfer
 from idme_asp.rules.step import Equality, Step, following
 from idme_asp.search.closure import Closure
+from idme_asp.search.inversions import Split, Splits
 
 MOST_VARIABLES = 9
 MOST_CELLS = 150
@@ -31,11 +34,15 @@ class Systems:
         cells = {term: setting.ranks.states(free(graph, term)) for term in tables}
         self.tables = sorted((term for term in tables if cells[term] <= MOST_CELLS), key=cells.__getitem__)
         self._moves: dict[Term, list[tuple[Term, Step | None, bool]]] = {}
+        self._bridges: dict[Term, dict[tuple[Term, int], tuple[Split, Split]]] = defaultdict(dict)
 
-    def solutions(self, most_work: float) -> Iterator[Step | None]:
+    def solutions(self, splits: Splits, most_work: float) -> Iterator[Step | None]:
         """What the first table that fixes anything new fixes."""
         closure = self.closure
         self._moves.clear()
+        for outer, middle, _ in splits.rings(most_work):
+            if closure.knows(outer.whole) and closure.knows(middle.whole):
+                self._bridges[middle.left].setdefault((outer.left, middle.link), (outer, middle))
         for term in self.tables:
             if closure.work < most_work and not closure.knows(term):
                 closure.clock.check()
@@ -71,6 +78,12 @@ class Systems:
                 yield following("margin", term, (), (route,), (term.outcomes, 0))
             else:
                 yield following("product", term, (), (factor, route) if leads else (route, factor), (0,))
+        for outer, middle in self._bridges.get(route.term, {}).values():
+            known = (self.closure.ways_to(outer.whole)[0], self.closure.ways_to(middle.whole)[0])
+            if step := transfer(
+                self.setting, (*known, route), (outer.left, middle.right, middle.left), middle.link
+            ):
+                yield step
 
     def _moves_from(self, term: Term) -> Iterator[tuple[Term, Step | None, bool]]:
         graph, fits = self.graph, self.closure.fits

@@ -1,0 +1,63 @@
+"""An instrument that ties together the strata of a hidden link.
+
+Let P(W,S,B|C) = Σ_U P(W|U,S) P(U,S,B|C). Each stratum S shows U in a basis of its own. If P(U,B|C) cannot
+depend on some variable, the instrument, then that fixes how the bases relate, and so every term that sums U out.
+"""
+
+from idme_asp.problem.bits import members
+from idme_asp.problem.term import Term, canon, free
+from idme_asp.rules.matrices import under_rank_condition
+from idme_asp.rules.pins import on_term, pinned
+from idme_asp.rules.rank import Matrix
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.splits import whole_of
+from idme_asp.rules.step import Step, following
+
+
+def instrument(
+    setting: Setting, premises: tuple[Step, ...], link: int, rows: int, strata: int
+) -> Step | None:
+    """Premise: P(W,S,B|C), with W as the rows. Gives Σ_U P(W|U,S) P(U,B|C). Sides: these two, and P(U,S,B|C)."""
+    graph, (whole,) = setting.graph, premises
+    (outcomes, given, summed), active, fixed = whole.term, whole.term.variables, pinned(graph, whole.pins)
+    if (
+        "instrument" not in setting.rules
+        or link & ~summed
+        or (rows | strata) & ~outcomes
+        or rows & strata
+        or fixed & outcomes
+    ):
+        return None
+    left = canon(graph, rows, given | link | outcomes & ~rows, active)
+    right = canon(graph, outcomes & ~rows | link, given, active)
+    steady = canon(graph, outcomes & ~rows & ~strata | link, given, active)
+    term = whole_of(graph, left, steady, link)
+    columns = free(graph, whole.term) & ~free(graph, left) & ~fixed
+    instruments = columns & ~free(graph, steady)
+    if not (term and strata and instruments) or (link | strata) & ~free(graph, left):
+        return None
+    step = following("instrument", term, on_term(graph, whole.pins, term), premises, (link, rows, strata))
+    step.sides = (left, steady, right)
+    step.assumptions += 2
+    ranked = under_rank_condition(setting, step, Matrix(whole.term, rows, columns, link))
+    return ranked if ranked and _ties_all_strata(setting, right, link, strata, instruments, columns) else None
+
+
+def _ties_all_strata(
+    setting: Setting, right: Term, link: int, strata: int, instruments: int, columns: int
+) -> bool:
+    """Whether, in some model, the sums over the strata are the only combinations that the instruments leave alone."""
+    from idme_asp.models.exact import PRIME, ModularModel, TooLarge, rank_of
+
+    states, inner = setting.ranks.states, link | strata
+    order = members(inner) + members(instruments) + members(columns & ~instruments)
+    try:
+        table = ModularModel(
+            setting.graph, [right], inner | columns, setting.ranks.sizes, states(inner)
+        ).values(right, order)
+    except TooLarge:
+        return False
+    if table.size != states(inner | columns):
+        return False
+    table = table.reshape(states(inner), states(instruments), -1)
+    return rank_of((table - table[:, :1]).reshape(states(inner), -1) % PRIME) == states(inner) - states(link)
