@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
+    from idme_asp.listing.api import identify_all as identify_all
+    from idme_asp.listing.api import sufficient_sources as sufficient_sources
     from idme_asp.models.counterexamples import counterexample as counterexample
     from idme_asp.models.jacobian import jacobian_test as jacobian_test
     from idme_asp.models.pair import Counterexample as Counterexample
@@ -35,6 +37,8 @@ _HOMES = {
     "estimate_all": "estimation.api",
     "draw": "explanation.drawing",
     "identify": "identification",
+    "identify_all": "listing.api",
+    "sufficient_sources": "listing.api",
     "jacobian_test": "models.jacobian",
     "counterexample": "models.counterexamples",
     "Counterexample": "models.pair",

@@ -1,0 +1,57 @@
+"""Adjustment for every valid set, from every pair of sources that allows it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from idme_asp.listing.choices import Choices
+from idme_asp.rules.pins import pinned
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.step import Step
+from idme_asp.rules.views import View
+from idme_asp.search.backdoor import Design, designs
+from idme_asp.search.clock import Clock
+from idme_asp.search.solver import facts_about, graph_facts
+
+
+class Adjustments:
+    def __init__(self, setting: Setting, clock: Clock) -> None:
+        self.setting = setting
+        graph = setting.graph
+        by_strata: dict[View, list[Design]] = defaultdict(list)
+        for design in designs(setting):
+            clock.check()
+            effect = design.effect
+            # If any available set is valid, then so is the set of all the available ancestors.
+            named = effect.outcomes | effect.treatments | effect.conditions
+            if effect.is_adjusted_by(graph, design.available & graph.parents.reach(named, effect.active)):
+                by_strata[design.strata].append(design)
+        self._groups = []
+        for group in by_strata.values():
+            clock.check()
+            choices = Choices(("size", "term", "adjustment"), adjustment_facts(setting, group), clock)
+            self._groups.append((group, choices))
+        self.largest = max((choices.everything.bit_count() for _, choices in self._groups), default=0)
+
+    def of_size(self, size: int) -> Iterator[Step | None]:
+        for group, choices in self._groups if size else ():
+            for covariates in choices.of_size(size):
+                for design in group:
+                    if not covariates & ~design.available:
+                        yield design.adjusted(self.setting, covariates)
+
+
+def adjustment_facts(setting: Setting, group: list[Design]) -> str:
+    """For designs that take their strata from one source."""
+    graph, (effect, strata, _, _) = setting.graph, group[0]
+    lines = [
+        graph_facts(graph, graph.everything),
+        facts_about("exposure", effect.treatments),
+        facts_about("response", effect.outcomes),
+        facts_about("stratum", effect.conditions),
+    ]
+    lines += [facts_about("offers", design.available, number) for number, design in enumerate(group)]
+    for name, view in [("strata", strata), *enumerate(design.weights for design in group)]:
+        lines.append(facts_about("spans", graph.everything & ~view.interventions, name))
+        selected = (view.conditions | pinned(graph, view.pins)) & ~view.interventions
+        lines.append(facts_about("selects", selected, name))
+    return "\n".join(lines)

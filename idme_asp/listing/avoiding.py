@@ -1,0 +1,56 @@
+"""A setting without the variables and sources that a user wants to avoid."""
+
+from collections.abc import Iterable
+
+from idme_asp.errors import InputError
+from idme_asp.problem.declarations import check_known
+from idme_asp.problem.distribution import Distribution, parse_distribution
+from idme_asp.problem.names import composed, excerpt, unquoted
+from idme_asp.problem.problem import Problem
+from idme_asp.rules.pins import pinned
+from idme_asp.rules.setting import Setting
+from idme_asp.rules.views import views_of
+
+
+def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str]) -> Setting:
+    """An avoided outcome is summed out of a source. A source that fixes an avoided variable is of no use."""
+    variables, sources = _avoided(problem, avoid)
+    views = [
+        view._replace(outcomes=view.outcomes & ~variables)
+        for view in views_of(problem)
+        if view.source not in sources
+        and view.outcomes & ~variables
+        and not variables & (view.conditions | view.interventions | pinned(problem.graph, view.pins))
+    ]
+    return Setting(problem, rules, list(dict.fromkeys(views)))
+
+
+def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[int, set[int]]:
+    if not isinstance(avoid, Iterable):
+        raise InputError(f"avoid: expected a list of variables and sources, but found {excerpt(avoid)}")
+    graph, variables, sources = problem.graph, 0, set()
+    for item in [avoid] if isinstance(avoid, str) else avoid:
+        name = composed(item) if isinstance(item, str) else item
+        if isinstance(name, str) and name not in graph.index:
+            if name.startswith('"') and name.endswith('"'):
+                name = unquoted(name)
+            elif "(" in name:
+                sources |= _sources_like(problem, name)
+                continue
+        check_known("avoid", name, graph)
+        if name in problem.query.variables:
+            raise InputError(f"avoid: the query names {excerpt(name)}, so no formula can do without it")
+        variables |= graph.bit[name]
+    return variables, sources
+
+
+def _sources_like(problem: Problem, text: str) -> set[int]:
+    def meaning(distribution: Distribution) -> list[set[object]]:
+        return [set(part) for part in distribution[:4]]
+
+    wanted = meaning(parse_distribution(text))
+    found = {number for number, source in enumerate(problem.sources) if meaning(source) == wanted}
+    if not found:
+        known = excerpt("; ".join(map(str, problem.sources)))
+        raise InputError(f"avoid: {excerpt(text)} is none of the sources, which are {known}")
+    return found

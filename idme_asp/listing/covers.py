@@ -1,0 +1,40 @@
+"""Every exact cover of the query by known c-factors, and every study that gives a factor."""
+
+from collections.abc import Iterator, Sequence
+
+from idme_asp.listing.choices import next_answer
+from idme_asp.problem.term import Term
+from idme_asp.rules.step import Step
+from idme_asp.search.cover import Cover
+from idme_asp.search.pool import Pool, Study
+from idme_asp.search.solver import Solver, atom, numbers
+
+
+def every_cover(cover: Cover, with_one_of: Sequence[Term] = ()) -> Iterator[list[Term]]:
+    cover.update()
+    factors = list(cover.prices)
+    if cover.covered != cover.goal.variables:
+        return
+    if sum(factor.variables.bit_count() for factor in factors) == cover.covered.bit_count():
+        yield factors  # they do not overlap, so there is nothing to choose
+        return
+    solver = Solver(("factorization", "cover"), cover.facts(), cover.pool.clock, "--opt-mode=ignore")
+    if with_one_of:
+        solver.require_one((atom("used", factors.index(factor)), True) for factor in with_one_of)
+    while (answer := next_answer(solver)) is not None:
+        used = numbers(answer, "used")
+        solver.require_one((atom("used", number), False) for number in used)
+        yield [factors[number] for number in used]
+
+
+def gives_factor(pool: Pool, study: Study, factor: Term) -> bool:
+    """Whether the study gives the factor wherever the query is asked."""
+    return bool(pool.levels(study, factor)) and pool.setting.goal_pins.issuperset(
+        pool.pins_needed(study, factor)
+    )
+
+
+def every_way(pool: Pool, factor: Term) -> list[Step]:
+    """The factor from each study that gives it."""
+    able = [study for study in pool.studies if gives_factor(pool, study, factor)]
+    return list(filter(None, (pool.derive(study, factor) for study in able)))

@@ -1,0 +1,97 @@
+"""The formulas of each latent projection: all studies cut down to the same kept variables."""
+
+import copy
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from itertools import product
+
+from idme_asp.listing.choices import Choices, grown
+from idme_asp.listing.covers import every_cover, every_way, gives_factor
+from idme_asp.problem.bits import singletons
+from idme_asp.problem.term import Term, canon, factor_around
+from idme_asp.rules.calculus import within
+from idme_asp.rules.step import Step
+from idme_asp.search.cover import Cover, assembled
+from idme_asp.search.pool import Pool, Study
+from idme_asp.search.solver import facts_about, graph_facts
+
+MOST_REMEMBERED = 20_000
+
+
+class Projections:
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self.goal = goal = pool.setting.goal
+        self.queried = pool.graph.mask(pool.setting.problem.query.variables)
+        self._cut = lru_cache(MOST_REMEMBERED)(self._cut_study)
+        # A study that gives no factor with all its variables gives none with fewer.
+        self._able = {
+            variable: [study for study in pool.studies if self._reaches(study, variable, -1)]
+            for variable in singletons(goal.variables)
+        }
+        self._choices = None
+        self.largest = 0
+        if all(self._able.values()):
+            self._choices = Choices(("size", "projection"), self.facts(), pool.clock)
+            self.largest = self._choices.everything.bit_count()
+
+    def facts(self) -> str:
+        graph, variables = self.pool.graph, self.goal.variables
+        lines = [facts_about("variable", variables), facts_about("queried", self.queried)]
+        studies = dict.fromkeys(study.step.term for able in self._able.values() for study in able)
+        for number, term in enumerate(studies):
+            start = (variables | graph.parents[variables] | term.conditions) & term.variables
+            span = graph.parents.reach(start, term.variables)
+            lines += [
+                facts_about("measures", term.outcomes & span, number),
+                facts_about("selects", term.conditions, number),
+                facts_about("spans", span, number),
+            ]
+        return "\n".join([graph_facts(graph, graph.everything), *lines])
+
+    def of_size(self, size: int) -> Iterator[Step | None]:
+        """The formulas that keep this many variables beside the query's."""
+        choices = self._choices
+        if choices is None:
+            return
+        for kept in choices.of_size(size):
+            lacking = [variable for variable in self._able if not self._is_covered(variable, kept)]
+            if not lacking:
+                yield from self._formulas(kept)
+            else:
+                widest = grown(kept, choices.everything, partial(self._is_covered, lacking[0]))
+                choices.demand(choices.everything & ~widest)
+
+    def _formulas(self, kept: int) -> Iterator[Step | None]:
+        pool = copy.copy(self.pool)
+        pool.studies = list(filter(None, (self._keeping(study, kept) for study in pool.studies)))
+        ways = cache(partial(every_way, pool))
+        for factors in every_cover(Cover(pool, self.goal)):
+            for steps in product(*map(ways, factors)):
+                yield assembled(pool, list(steps), self.goal)
+
+    def _is_covered(self, variable: int, kept: int) -> bool:
+        """Whether some study gives a factor that holds the variable. To keep more never harms this."""
+        return any(self._reaches(study, variable, kept) for study in self._able[variable])
+
+    def _reaches(self, whole: Study, variable: int, kept: int) -> bool:
+        self.pool.clock.check()
+        study = self._keeping(whole, kept)
+        if not study or not variable & study.step.term.variables:
+            return False
+        dropped = study.step.term.summed & self.goal.summed
+        part = factor_around(self.pool.graph, variable, self.goal.variables, dropped)
+        return bool(part & ~dropped) and gives_factor(
+            self.pool, study, Term(part & ~dropped, 0, part & dropped)
+        )
+
+    def _keeping(self, study: Study, kept: int) -> Study | None:
+        return self._cut(study, study.step.term.outcomes & (kept | self.queried))
+
+    def _cut_study(self, study: Study, outcomes: int) -> Study | None:
+        term = study.step.term
+        if outcomes == term.outcomes:
+            return study
+        margin = canon(self.pool.graph, outcomes, term.conditions, term.variables)
+        step = within(self.pool.setting, study.origin, margin) if outcomes else None
+        return step and Study(step, study.origin)

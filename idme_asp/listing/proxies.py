@@ -1,0 +1,138 @@
+"""The formulas with conditions: each choice of a link, its proxies and their sources."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cache, partial
+from itertools import product
+
+import clingo
+
+from idme_asp.listing.choices import next_answer
+from idme_asp.listing.covers import every_cover, every_way, gives_factor
+from idme_asp.problem.term import Term, free
+from idme_asp.rules.calculus import within
+from idme_asp.rules.matrices import invert, proxy
+from idme_asp.rules.step import Step
+from idme_asp.search.aimed import lacking
+from idme_asp.search.cover import Cover, assembled
+from idme_asp.search.pool import Pool, Study
+from idme_asp.search.proxies import double_proxy_facts, single_proxy_facts, terms_in
+from idme_asp.search.solver import Solver
+
+_SIDES = ("left(target)", "right(middle)", "left(middle)", "right(target)")
+_NO_NEW_QUERY = (clingo.Function("wanted", [clingo.Function("last")]), False)
+
+
+def with_conditions(pool: Pool) -> Iterator[Step | None]:
+    """After each new step with proxies, the covers that use it, beside the sources and the earlier steps."""
+    goal, growing = pool.setting.goal, copy(pool)
+    growing.studies = list(pool.studies)
+    cover, plain = Cover(growing, goal), cache(partial(every_way, pool))
+    earlier: list[Callable[[Term], list[Step]]] = []
+
+    def old(factor: Term) -> list[Step]:
+        return [*plain(factor), *(step for ways in earlier for step in ways(factor))]
+
+    for step in _proxy_steps(pool, cover):
+        growing.studies.append(Study(step, step))
+        cover.update()
+        new = cache(partial(_by_proxies, pool, step))
+        fresh = [factor for factor in cover.prices if new(factor)]
+        for factors in every_cover(cover, fresh) if fresh else ():
+            for first, factor in enumerate(factors):
+                if new(factor):
+                    later = (old(other) + new(other) for other in factors[first + 1 :])
+                    for steps in product(*map(old, factors[:first]), new(factor), *later):
+                        yield assembled(pool, list(steps), goal)
+        if fresh:
+            earlier.append(new)
+
+
+def _by_proxies(pool: Pool, step: Step, factor: Term) -> list[Step]:
+    """The factor from the step, unless it has nothing to do with the step's link."""
+    study = Study(step, step)
+    if not step.link & (factor.variables | free(pool.graph, factor)) or not gives_factor(pool, study, factor):
+        return []
+    return list(filter(None, [_taken_from(pool, study, factor)]))
+
+
+def _taken_from(pool: Pool, study: Study, term: Term) -> Step | None:
+    return within(pool.setting, study.origin, term) or pool.derive(study, term)
+
+
+def _from_each_study(pool: Pool, term: Term) -> list[Step]:
+    return list(filter(None, (_taken_from(pool, study, term) for study in pool.studies)))
+
+
+def _proxy_steps(pool: Pool, cover: Cover) -> Iterator[Step]:
+    """The factors and studies take turns, so that none with many proxies starves the others."""
+    rules, turns = pool.setting.rules, deque[Iterator[Step]]()
+    if "proxy" in rules:
+        factors = dict.fromkeys([*lacking(cover), *cover.missed, *cover.prices])
+        turns += [_double_proxies(pool, factor) for factor in factors]
+    restored: set[frozenset[Step | Study]] = set()
+    errors = cache(partial(_from_each_study, pool))
+
+    def single_proxies(main: Study, history: frozenset[Step | Study]) -> Iterator[Step]:
+        for step in _single_proxies(pool, main, errors):
+            # The order in which links are restored makes no difference.
+            if (longer := history | {step.premises[1]}) not in restored:
+                restored.add(longer)
+                turns.appendleft(single_proxies(Study(step, step), longer))
+                yield step
+
+    if "invert" in rules:
+        turns += [single_proxies(study, frozenset([study])) for study in pool.studies]
+    while turns:
+        turn = turns.popleft()
+        if step := next(turn, None):
+            turns.append(turn)
+            yield step
+
+
+def _double_proxies(pool: Pool, factor: Term) -> Iterator[Step]:
+    facts = double_proxy_facts(pool, factor, pool.setting.goal, pool.graph.everything)
+    if facts is None:
+        return
+    solver = Solver(("term", "split", "double_proxy"), facts, pool.clock, "--heuristic=Domain")
+    solver.require_one([_NO_NEW_QUERY])
+    ways = cache(partial(_from_each_study, pool))
+    for terms, link in _distinct_answers(solver, {"target", "outer", "middle", "last"}):
+        sides = tuple(terms[name] for name in _SIDES)
+        if sides[0] == sides[2] or sides[1] == sides[3]:
+            continue  # the factor would be one of its own premises
+        for premises in product(*(ways(terms[name]) for name in ("outer", "middle", "last"))):
+            step = proxy(pool.setting, premises, sides, link)
+            if step and pool.setting.goal_pins.issuperset(step.pins):
+                yield step
+
+
+def _single_proxies(pool: Pool, main: Study, errors: Callable[[Term], list[Step]]) -> Iterator[Step]:
+    """For each link and table of error rates, the restored study that keeps most of the main one."""
+    facts = single_proxy_facts(pool, main, pool.graph.everything)
+    if facts is None:
+        return
+    solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, "--heuristic=Domain")
+    for terms, link in _distinct_answers(solver, {"errors"}):
+        if whole := _taken_from(pool, main, terms["main"]):
+            for rates in errors(terms["errors"]):
+                if step := invert(pool.setting, (whole, rates), terms["right(main)"], link):
+                    yield step
+
+
+def _distinct_answers(solver: Solver, names: set[str]) -> Iterator[tuple[dict[str, Term], int]]:
+    """One answer for each choice of the link and of the named terms."""
+    atoms = solver.control.symbolic_atoms
+    links = [(each.symbol, 1 << each.symbol.arguments[0].number) for each in atoms.by_signature("link", 1)]
+    roles = []
+    for each in atoms.by_signature("role", 3):
+        name, variable, role = each.symbol.arguments
+        if str(name) in names:
+            place = ("outcome", "condition", "summed").index(role.name)
+            roles.append((each.symbol, str(name), place, 1 << variable.number))
+    while (answer := next_answer(solver)) is not None:
+        terms, link = terms_in(answer)
+        others = [(symbol, not terms[name][place] & bit) for symbol, name, place, bit in roles]
+        solver.require_one([*others, *((symbol, not link & bit) for symbol, bit in links)])
+        yield terms, link
