@@ -10,7 +10,7 @@ from idme_asp.formula.blame import Cell, empty_stratum, origin, stratum_text
 from idme_asp.formula.evaluator import Inverting
 from idme_asp.formula.formula import Formula
 from idme_asp.formula.table import Array
-from idme_asp.formula.tree import ErrorRates, Expression, Quotient, Rates, Solution, Solve, walk
+from idme_asp.formula.tree import ErrorRates, Expression, Proportion, Quotient, Rates, Solution, Solve, walk
 
 MOST_CAUSES = 5
 
@@ -41,7 +41,7 @@ class Diagnosis:
 
     def __init__(self, formula: Formula, bootstrap: Bootstrap) -> None:
         self.formula, self.bootstrap, self.labels = formula, bootstrap, bootstrap.data.labels
-        self.nodes = [node for node in walk(formula.expression) if isinstance(node, Inverting)]
+        self.nodes = [node for node in walk(formula.expression) if node in bootstrap.rank_tests]
         self.inverses = tuple(
             self._inverse(node, at)
             for node in self.nodes
@@ -116,7 +116,10 @@ class Diagnosis:
         )
 
     def _weak(self, node: Inverting, cell: Cell) -> str:
-        test = self.bootstrap.rank_tests[node]
+        tests = self.bootstrap.rank_tests
+        if isinstance(node, Solution) and tests[node].passed.all():
+            node = next((each for each in node.equations if isinstance(each, Proportion)), node)
+        test = tests[node]
         at = tuple(cell.get(name, 0) if isinstance(node, Solve) else 0 for name in test.family)
         inverse = self._inverse(node, at)
         if isinstance(node, Rates) and (
@@ -127,7 +130,7 @@ class Diagnosis:
                 f"the data cannot tell the states of {', '.join(node.link)} apart: the eigenvalues "
                 f"of {inverse.matrix} differ by {gap:.2g}, and sampling noise alone reaches {level:.2g}"
             )
-        link = () if isinstance(node, Solution) else node.link
+        link = () if isinstance(node, Solution | Proportion) else node.link
         unknown = [name for name in link if name not in self.bootstrap.sizes]
         return (
             f"the data cannot tell {inverse.name} from a matrix of rank {test.rank - 1}: "

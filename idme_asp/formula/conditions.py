@@ -15,6 +15,7 @@ from idme_asp.formula.tree import (
     ErrorRates,
     Expression,
     InvariantBasis,
+    Proportion,
     Rates,
     Solution,
     Solve,
@@ -108,6 +109,14 @@ class Condition:
 
     def _on_system(self, node: Solution, layout: "Layout") -> list[Clause]:
         unknown = layout.system(node)
+        if any(isinstance(equation, Proportion) for equation in node.equations):
+            words = "the equations for %s, as linear ones in the products of its cells, have one solution"
+            spread = (
+                []
+                if node.nullity is None
+                else [("its linear equations leave %s dimensions", str(node.nullity))]
+            )
+            return [(words, unknown), *spread]
         if self.rank is not None:
             return [("the equations for %s have rank %s", unknown, str(self.rank))]
         if node.nullity is not None:

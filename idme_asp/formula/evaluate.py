@@ -11,7 +11,7 @@ from idme_asp.formula.evaluator import Evaluator, Inverting
 from idme_asp.formula.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
 from idme_asp.formula.leaves import leaf_table
 from idme_asp.formula.table import Array, Table
-from idme_asp.formula.tree import Probability, Rates, Solution, walk
+from idme_asp.formula.tree import Probability, Proportion, Rates, Solution, walk
 from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _checked(formula: "Formula", tables: Mapping[str, Table]) -> dict[Distributi
 
 def _failed_condition(formula: "Formula", node: Inverting, cell: Cell, labels: Labels) -> str:
     described = formula.describe(node)
-    if isinstance(node, Solution):
+    if isinstance(node, Solution | Proportion):
         return f"on these tables the rank of {described} is too low to fix the answer"
     link = ", ".join(node.link)
     if isinstance(node, Rates):

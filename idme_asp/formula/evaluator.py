@@ -1,7 +1,7 @@
 """The table that each node of a formula stands for."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from idme_asp.formula.matrices import (
     shared_eigenvectors,
     whole_lines,
 )
+from idme_asp.formula.systems import affine, in_products, null_basis
 from idme_asp.formula.table import Array, Table, contract, divide, joint_sizes
 from idme_asp.formula.tree import (
     AnyValue,
@@ -29,6 +30,7 @@ from idme_asp.formula.tree import (
     Expression,
     Probability,
     Product,
+    Proportion,
     Quotient,
     Raked,
     Rates,
@@ -39,12 +41,14 @@ from idme_asp.formula.tree import (
 )
 
 # No variable has a name with a NUL, so these axes clash with none.
-CELL, INNER = "\0cell", "\0inner"
-Inverting = Solve | Rates | Solution
+CELL, OTHER_CELL, INNER = "\0cell", "\0other cell", "\0inner"
+Inverting = Solve | Rates | Solution | Proportion
 
 
 def inputs(node: Expression) -> Sequence[Expression]:
     """The nodes that `node` is computed from. A product under a sum is not one: it may be vast."""
+    if isinstance(node, Proportion):
+        return node.left.children + node.right.children
     if not isinstance(node, Sum | Product):
         return node.children
     factors, rest = [], list(node.children)
@@ -119,9 +123,11 @@ class Evaluator:
                 shape = self._shape(variables)
                 cells = math.prod(shape)
                 return Table([*variables, CELL], np.eye(cells, cells + 1).reshape([*shape, cells + 1]))
+            case Proportion():
+                a, b, c, d = parts
+                return _difference(*(contract([x, _along_other_cell(y)]) for x, y in ((a, b), (c, d))))
             case Equation():
-                axes = list(joint_sizes(parts))
-                return Table(axes, parts[0].along(axes) - parts[1].along(axes))
+                return _difference(*parts)
             case Solution():
                 return self._solution(node)
         raise TypeError(node)
@@ -141,6 +147,8 @@ class Evaluator:
         """The rank that the node's condition asks for. A link of unknown size fills the smaller side."""
         if isinstance(node, Solution):
             return None if node.nullity is None else matrices.shape[-1] - node.nullity
+        if isinstance(node, Proportion):
+            return int(matrices.shape[-1])
         if not node.link:
             return None
         sizes = {**self.sizes, **self.tables[node.matrix].sizes}
@@ -156,7 +164,7 @@ class Evaluator:
 
     def _invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
         parts = Decomposition.of(matrices)
-        self.ranks[node] = int(parts.nonzero.sum(axis=-1).max())
+        self.ranks[node] = int(parts.nonzero.sum(axis=-1).max(initial=0))
         rank = self.needed_rank(node, matrices)
         usable = parts.defined & self.has_rank(node, family, parts, rank) if rank else parts.defined
         return parts.inverse_halves(rank, usable)
@@ -228,19 +236,27 @@ class Evaluator:
 
     def _solution(self, node: Solution) -> Table:
         parts = (*node.equations, node.target)
-        variables = frozenset([CELL]).union(*(part.free for part in parts))
+        variables = frozenset([CELL, OTHER_CELL]).union(*(part.free for part in parts))
         sizes = joint_sizes(self.tables[part] for part in parts)
         carried = [name for name in sizes if name not in variables]
-        blocks = []
-        for part in parts:
-            block = as_matrices(self.tables[part], carried, sorted(part.free), [CELL])
-            shape = [*(sizes[name] for name in carried), block.shape[-2], sizes[CELL]]
-            blocks.append(np.broadcast_to(block, shape))
-        system, constants = _affine(np.concatenate(blocks[:-1], axis=-2))
-        weights, offsets = _affine(blocks[-1])
+
+        def stacked(chosen: Iterable[Expression], cells: Sequence[str]) -> Array:
+            blocks = (as_matrices(self.tables[part], carried, sorted(part.free), cells) for part in chosen)
+            stacks = [sizes[name] for name in carried]
+            return np.concatenate([np.broadcast_to(b, [*stacks, *b.shape[-2:]]) for b in blocks], axis=-2)
+
+        proportions = [equation for equation in node.equations if isinstance(equation, Proportion)]
+        system, constants = affine(stacked((e for e in node.equations if e not in proportions), [CELL]))
+        weights, offsets = affine(stacked([node.target], [CELL]))
         first, second = self._invert(node, carried, system)
-        values = offsets - weights @ first @ (second @ constants)
-        if self.needed_rank(node, system) is None:
+        solution, rank = -first @ (second @ constants), self.needed_rank(node, system)
+        if proportions:
+            directions = null_basis(first @ (second @ system), rank or self.ranks[node])
+            products, constants = in_products(stacked(proportions, [CELL, OTHER_CELL]), directions, solution)
+            first, second = self._invert(proportions[0], carried, products)
+            solution = solution - directions @ (first @ (second @ constants))[..., : directions.shape[-1], :]
+        values = offsets + weights @ solution
+        if rank is None and not proportions:
             unfixed = np.abs(weights @ first @ (second @ system) - weights).max(axis=-1, keepdims=True) > 1e-6
             values = np.where(unfixed, np.nan, values)
         axes = [*carried, *sorted(node.free)]
@@ -248,14 +264,18 @@ class Evaluator:
         return Table(axes, values.reshape([sizes[name] for name in axes]))
 
 
+def _along_other_cell(table: Table) -> Table:
+    return Table([OTHER_CELL if name == CELL else name for name in table.variables], table.values)
+
+
+def _difference(first: Table, second: Table) -> Table:
+    axes = list(joint_sizes([first, second]))
+    return Table(axes, first.along(axes) - second.along(axes))
+
+
 def _has_spare_lines(node: Solve) -> bool:
     sides = ((node.left, node.columns), (node.right, node.rows))
     return bool(node.link) and all(side is not None or set(names) == set(node.link) for side, names in sides)
-
-
-def _affine(block: Array) -> tuple[Array, Array]:
-    """The coefficients and the constants of affine functions, from their values along CELL."""
-    return block[..., :-1] - block[..., -1:], block[..., -1:]
 
 
 def weighted_mean(table: Table, weights: Table, variables: Sequence[str]) -> Table:

@@ -9,7 +9,7 @@ from idme_asp.formula.conditions import Condition, conditions_of
 from idme_asp.formula.latex import LATEX, MATHJAX, aligned
 from idme_asp.formula.layout import Layout
 from idme_asp.formula.notation import TEXT, Notation
-from idme_asp.formula.tree import Expression, Rates, Solution, Solve, walk
+from idme_asp.formula.tree import Expression, Proportion, Rates, Solution, Solve, walk
 from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Formula:
             return layout.matrix(node)
         if isinstance(node, Solution):
             return f"the system of equations for {layout.system(node)}"
-        return layout.piece(node)
+        return "the system of proportions" if isinstance(node, Proportion) else layout.piece(node)
 
     def layout(self, notation: Notation) -> Layout:
         if notation not in self._layouts:

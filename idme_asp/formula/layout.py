@@ -187,9 +187,9 @@ class Layout(Symbols):
         return self.notation.product(texts), Binding.SUM if last[1] == Binding.SUM else Binding.PRODUCT
 
     def _matrix_product(self, node: Solve, scope: Scope) -> tuple[str, Binding]:
-        left = [self.piece(node.left, scope.indexing(node.columns))] if node.left else []
+        left = [self.piece(node.left, scope.indexing(node.columns), Binding.ATOM)] if node.left else []
         inverse = self.notation.pseudoinverse % self.matrix(node, scope)
-        right = [self.piece(node.right, scope.indexing(node.rows))] if node.right else []
+        right = [self.piece(node.right, scope.indexing(node.rows), Binding.ATOM)] if node.right else []
         text = self.notation.product([*left, inverse, *right])
         if left and right:
             return text, Binding.MATRICES

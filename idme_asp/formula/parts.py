@@ -47,6 +47,7 @@ def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
         if is_atom(node) or isinstance(node, Equation) or holds_unknown:
             if node is not ONE and not isinstance(node, Probability):
                 in_place.add(node)
+                named.discard(node)
         elif uses[node] > 1 or isinstance(node, Rates):
             named.add(node)
 

@@ -29,6 +29,7 @@ _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "raked": (tree.Raked, ("odds", "row_totals", "column_totals", "rows", "columns")),
     "unknown": (tree.Unknown, ("variables",)),
     "equation": (tree.Equation, ("left", "right")),
+    "proportion": (tree.Proportion, ("left", "right")),
     "solution": (tree.Solution, ("unknown", "equations", "target", "nullity")),
 }
 _KIND_OF = {node_class: kind for kind, (node_class, _) in _KINDS.items()}
@@ -137,6 +138,11 @@ def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str,
             indices = node.rows + node.columns
             fits = len(set(indices)) == len(indices) and node.matrix.free.issuperset(indices)
             _require(fits, "distinct 'rows' and 'columns' that are free in the matrix")
+        case tree.Proportion():
+            fits = all(
+                isinstance(side, tree.Product) and len(side.factors) == 2 for side in (node.left, node.right)
+            )
+            _require(fits, "a product of two factors on each side")
         case tree.Solution(unknown, equations):
             fits = bool(equations) and all(isinstance(equation, tree.Equation) for equation in equations)
             _require(fits and isinstance(unknown, tree.Unknown), "an unknown and at least one equation")

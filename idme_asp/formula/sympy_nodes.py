@@ -166,7 +166,7 @@ def _raked(odds: Any, row_totals: Any, column_totals: Any) -> Any:
 
 
 class Solution(Computed):
-    """Arguments: the target, and tables of linear expressions in an unknown function, which must be zero."""
+    """Arguments: the target, and tables of expressions in an unknown function, which must be zero."""
 
     templates = "({} where 0 = {})", r"\left({} \text{{ where }} 0 = {}\right)"
 
@@ -174,8 +174,8 @@ class Solution(Computed):
         system = sympy.Tuple(arguments[0].doit(), *(zero for each in arguments[1] for zero in each.entries()))
         cells = {cell: sympy.Dummy() for cell in system.atoms(AppliedUndef)}
         target, *zeros = system.xreplace(cells)
-        if not system.has(sympy.nan, sympy.zoo):
-            for solution in sympy.linsolve(zeros, list(cells.values())):
-                value = target.xreplace(dict(zip(cells.values(), solution, strict=True))).expand()
-                return sympy.nan if value.free_symbols else value
-        return sympy.nan
+        if system.has(sympy.nan, sympy.zoo):
+            return sympy.nan
+        solutions = sympy.solve([zero.expand() for zero in zeros], list(cells.values()), dict=True)
+        value = target.xreplace(solutions[0]).expand() if len(solutions) == 1 else sympy.nan
+        return sympy.nan if value.free_symbols else value

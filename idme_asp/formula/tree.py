@@ -237,11 +237,16 @@ class Equation(Expression):
     right: Expression
 
 
+class Proportion(Equation):
+    """Each side is a product of two factors that are linear in the unknown, without a constant."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Expression):
     """The value of `target`, which is linear in `unknown` and must be the same at all solutions.
 
-    `nullity` is the dimension of the set of solutions in almost every model, or None if states are undeclared.
+    `nullity` is the dimension of the solutions of the linear equations in almost every model, or None if
+    states are undeclared. Proportions, if there are any, must leave one of these solutions.
     """
 
     unknown: Unknown

@@ -120,13 +120,18 @@ def inverse_along(table: Residues, rows: Sequence[int], columns: Sequence[int]) 
     return np.moveaxis(np.array(inverses).reshape(moved.shape), last, indices)
 
 
-def null_vector(matrix: Residues) -> Residues:
-    """A random solution of `matrix · x = 0`."""
-    basis, nullity = flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).nullspace()
-    weights = np.random.default_rng(nullity).integers(1, PRIME, matrix.shape[1]).tolist()
-    return np.array(
-        [int(entry) for entry in (basis * flint.nmod_mat(len(weights), 1, weights, PRIME)).entries()]
+def null_space(matrix: Residues) -> Residues:
+    """A basis of the solutions of `matrix · x = 0`, as columns."""
+    width = matrix.shape[1]
+    echelon, rank = flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rref()
+    rows = np.array(
+        [int(echelon[row, column]) for row in range(rank) for column in range(width)], dtype=np.int64
     )
+    rows = rows.reshape(rank, width)
+    pivots = (rows != 0).argmax(axis=1)
+    basis = np.eye(width, dtype=np.int64)
+    basis[pivots] -= rows
+    return np.delete(basis, pivots, axis=1) % PRIME
 
 
 def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequence[int], most: int) -> int:

@@ -10,13 +10,15 @@ from idme_asp.formula.tree import (
     Expression,
     InvariantBasis,
     Probability,
+    Product,
+    Proportion,
     Raked,
     Solution,
     Solve,
     Unknown,
 )
 from idme_asp.problem.term import free
-from idme_asp.rules.linear import equalities, root_of
+from idme_asp.rules.equations import equations_of, idle_in_ratio, root_of
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.shortcuts import shortened
 from idme_asp.rules.step import Step, in_order
@@ -77,9 +79,6 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
             outer, middle, last, weights = premises
             bridged = fraction([weights, Solve(outer, middle, None, rows, columns, link)])
             return summed(rows, fraction([last, summed(named(step.premises[3].term.outcomes), bridged)]))
-        case "transfer":
-            outer, middle, near_left = premises
-            return summed(rows, fraction([near_left, Solve(outer, middle, None, rows, columns, link)]))
         case "rake":
             return Raked(*premises, rows, columns)
         case "cycle":
@@ -100,15 +99,22 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
 
 
 def _solution(setting: Setting, step: Step, premises: list[Expression]) -> Solution:
-    graph, root = setting.graph, root_of(step.premises[0])
+    graph, root = setting.graph, root_of(setting, step.premises[0])
     assert root
     table = Unknown(graph.named(free(graph, root.term)))
     equations = [Equation(summed(graph.named(root.term.outcomes), table), ONE)]
-    for (route, other), left, right in zip(
-        equalities(step.premises), premises[1::2], premises[2::2], strict=True
+    for (route, other, outcome), left, right in zip(
+        equations_of(step), premises[1::2], premises[2::2], strict=True
     ):
-        idle = graph.named(graph.mask(left.free) & ~free(graph, route.term))
-        equations.append(Equation(left, any_value(idle, left) if other is route else right))
+        if outcome:
+            idle = idle_in_ratio(graph, route.term, outcome)
+            a, b, c, d = (
+                summed(graph.named(variables), left) for variables in (0, idle | outcome, outcome, idle)
+            )
+            equations.append(Proportion(Product((a, b)), Product((c, d))))
+        else:
+            idle = graph.mask(left.free) & ~free(graph, route.term)
+            equations.append(Equation(left, any_value(graph.named(idle), left) if other is route else right))
     is_declared = not graph.mask(table.variables) & setting.ranks.undeclared
     return Solution(table, tuple(equations), premises[0], step.nullity if is_declared else None)
 

@@ -1,15 +1,9 @@
-"""Linear systems: equations in one unknown table that only together fix a term.
-
-Any term may be taken as unknown. Sums, and products with known terms, lead from it to other terms, which are
-then linear in it. Such a route gives an equation if it ends in a known term, in the same term as another
-route, or in a term that cannot depend on one of the route's variables.
-"""
-
-from collections.abc import Sequence
+"""Systems of equations in one unknown table that only together fix a term."""
 
 from idme_asp.problem.term import Term
+from idme_asp.rules.equations import Equation, equations_of, idle_in_ratio, root_of
 from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Equality, Step, following, in_order
+from idme_asp.rules.step import Step, following, in_order
 
 # Enough states that no bidirected edge limits a rank in tables of the size that is searched.
 CONFOUNDER_STATES = 8
@@ -20,54 +14,54 @@ def unknown(setting: Setting, premises: tuple[Step, ...], term: Term) -> Step:
     return Step("unknown", term, (), premises, (term,), 1, unknowns=1)
 
 
-def equalities(premises: Sequence[Step]) -> list[Equality]:
-    return list(zip(premises[1::2], premises[2::2], strict=True))
+def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ...]) -> Step | None:
+    """Premises: a route to the result, then both sides of each equation, whose `outcomes` mark the proportions.
 
-
-def root_of(route: Step) -> Step | None:
-    """The unknown that the route starts from, if it is linear in it."""
-    while route.rule != "unknown":
-        is_linear = route.rule == "product" or (route.rule == "margin" and not route.arguments[1])
-        is_linear |= route.rule == "transfer" and bool(route.premises[2].unknowns)
-        if route.unknowns != 1 or route.pins or any(route.at) or not is_linear:
-            return None
-        route = next(premise for premise in route.premises if premise.unknowns)
-    return route
-
-
-def linear(setting: Setting, premises: tuple[Step, ...]) -> Step | None:
-    """Premises: a route to the result, then both sides of each equation. The unknown also sums to 1.
-
-    The equations must fix the result in some model, with undeclared variables taken as binary.
+    The unknown also sums to 1. The equations must fix the result in some model in which undeclared variables
+    are binary. Proportions are quadratic, but linear in the products of two cells, and must fix those.
     """
     from idme_asp.models.exact import TooLarge
     from idme_asp.rules.variation import Variation
 
-    target, equations = premises[0], equalities(premises)
-    root = root_of(target)
-    if "linear" not in setting.rules or root is None or any(step.pins for step in premises):
+    target, root = premises[0], root_of(setting, premises[0])
+    step = following("linear", target.term, (), premises, (outcomes,))
+    equations = equations_of(step)
+    if (
+        "linear" not in setting.rules
+        or not root
+        or not all(_holds(setting, root, each) for each in equations)
+    ):
         return None
-    for route, other in equations:
-        if route.term != other.term or any(
-            root_of(s) is not root for s in (route, other) if s.unknowns or s is route
-        ):
-            return None
-    involved = [step.term for premise in premises for step in in_order(premise) if step.unknowns]
-    involved += [
-        side for premise in premises for step in in_order(premise) if step.unknowns for side in step.sides
+    routes = [
+        route for premise in premises for route in in_order(premise, _unknown_premises) if route.unknowns
     ]
     try:
-        nullity = (
-            Variation(setting, involved, CONFOUNDER_STATES)
-            .starting_at(root)
-            .nullity_fixing(target, equations)
+        variation = Variation(
+            setting, [term for route in routes for term in (route.term, *route.sides)], CONFOUNDER_STATES
         )
+        nullity = variation.starting_at(root).nullity_fixing(target, equations)
     except TooLarge:
         return None
     if nullity is None:
         return None
-    step = following("linear", target.term, (), premises, (), nullity=nullity)
-    step.unknowns = 0
+    step.nullity, step.unknowns = nullity, 0
     step.inverses += 1
     step.assumptions += 2
     return step
+
+
+def _holds(setting: Setting, root: Step, equation: Equation) -> bool:
+    route, other, outcome = equation
+    if outcome:
+        is_ratio = other is route and not outcome & ~route.term.outcomes
+        return (
+            is_ratio
+            and root_of(setting, route) is root
+            and bool(idle_in_ratio(setting.graph, route.term, outcome))
+        )
+    is_other_sound = root_of(setting, other) is root if other.unknowns else not other.pins
+    return route.term == other.term and root_of(setting, route) is root and is_other_sound
+
+
+def _unknown_premises(step: Step) -> tuple[Step, ...]:
+    return step.premises if step.unknowns else ()

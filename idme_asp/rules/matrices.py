@@ -105,26 +105,6 @@ def bridge(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...]
     return under_rank_condition(setting, step, matrix)
 
 
-def transfer(setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int) -> Step | None:
-    """Premises: L·R', L'·R' and L' itself, which may rest on an unknown table. Gives L = (L·R') (L'·R')⁺ L'.
-
-    Sides: L, R' and L'. There are as many rows as the link has states, so that the bridge is unique.
-    """
-    graph, (left, near_right, near_left) = setting.graph, sides
-    if (
-        "bridge" not in setting.rules
-        or any(premise.pins for premise in premises)
-        or premises[2].term != near_left
-        or not _are_proxy_splits(setting, premises[:2], (*sides, near_right), link)
-    ):
-        return None
-    step = following("transfer", left, (), premises, (sides, link), at=((),) * 3, sides=(*sides, near_right))
-    matrix = _proxy_matrix(setting, step, link)
-    if matrix.rows & free(graph, left) or setting.ranks.states(matrix.rows) != setting.ranks.states(link):
-        return None
-    return under_rank_condition(setting, step, matrix)
-
-
 def _are_proxy_splits(
     setting: Setting, premises: tuple[Step, ...], sides: tuple[Term, ...], link: int
 ) -> bool:

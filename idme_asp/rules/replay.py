@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from idme_asp.problem.term import Term
 from idme_asp.rules import adjustment, calculus, instrument, linear, matrices, raking, relabelled
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step, in_order
@@ -23,17 +24,26 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         linear.linear,
         relabelled.eigen,
         relabelled.cycle,
-        matrices.transfer,
         raking.rake,
         instrument.instrument,
     )
 }
 
 
-def replayed(setting: Setting, last: Step) -> Step:
+def replayed(
+    setting: Setting, last: Step, read: Callable[[Term, frozenset[tuple[str, str]]], Step | None]
+) -> Step:
+    """The checked derivation. Where `read` finds a term in a source, that replaces the longer way to it."""
+    shortcuts: dict[Step, Step | None] = {}
+
+    def needed(step: Step) -> tuple[Step, ...]:
+        direct = read(step.term, frozenset(step.pins)) if step.premises and not step.unknowns else None
+        shortcuts[step] = direct if direct and direct.rule == "source" and direct.pins == step.pins else None
+        return () if shortcuts[step] else step.premises
+
     checked: dict[Step, Step] = {}
-    for step in in_order(last):
-        again = _RULES[step.rule](
+    for step in in_order(last, needed):
+        again = shortcuts[step] or _RULES[step.rule](
             setting, tuple([checked[premise] for premise in step.premises]), *step.arguments
         )
         if again is None or (again.term, again.pins) != (step.term, step.pins):

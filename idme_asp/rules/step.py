@@ -1,6 +1,6 @@
 """A derivation: steps, each of which gives a term from the terms of its premises."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,10 +37,6 @@ class Step:
         return self.assumptions, self.inverses, self.size
 
 
-# Two steps with one term. A step paired with itself says that its formula ignores its idle variables.
-Equality = tuple[Step, Step]
-
-
 def following(
     rule: str, term: Term, pins: Pins, premises: tuple[Step, ...], arguments: tuple[Any, ...], **details: Any
 ) -> Step:
@@ -54,15 +50,17 @@ def following(
     return Step(rule, term, pins, premises, arguments, size, inverses, assumptions, unknowns, **details)
 
 
-def in_order(last: Step) -> Iterator[Step]:
-    """Each step of a derivation once, after its premises."""
+def in_order(
+    last: Step, needed: Callable[[Step], tuple[Step, ...]] = lambda step: step.premises
+) -> Iterator[Step]:
+    """Each step of a derivation once, after the premises that it needs."""
     seen = {last}
-    stack = [(last, iter(last.premises))]
+    stack = [(last, iter(needed(last)))]
     while stack:
         for premise in stack[-1][1]:
             if premise not in seen:
                 seen.add(premise)
-                stack.append((premise, iter(premise.premises)))
+                stack.append((premise, iter(needed(premise))))
                 break
         else:
             yield stack.pop()[0]

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, null_vector, rank_of
+from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, null_space, rank_of
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, free
+from idme_asp.rules.equations import Equation, idle_in_ratio
 from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Equality, Step
+from idme_asp.rules.step import Step
 
 
 class Variation:
@@ -31,10 +32,19 @@ class Variation:
         variables = free(self.graph, root.term)
         self._shape = [self.sizes[axis] if variables >> axis & 1 else 1 for axis in self.axes]
         self.cells = int(np.prod(self._shape))
+        self._weights = np.random.default_rng(0).integers(1, PRIME, self.cells)
         self._in_all_directions = {root: np.eye(self.cells, dtype=np.int64).reshape([*self._shape, -1])}
         self.system = self._summed(self._in_all_directions[root], root.term.outcomes).reshape(-1, self.cells)
-        self._in_one_direction: dict[Step, Residues] = {}
+        self._solve()
         return self
+
+    def _solve(self) -> None:
+        self._basis = null_space(self.system)
+        self.nullity = self._basis.shape[1]
+        direction = (self._basis * self._weights[: self.nullity] % PRIME).sum(axis=1) % PRIME
+        self._along_a_solution = {self.root: direction.reshape([*self._shape, 1])}
+        self._over_solutions: dict[Step, Residues] = {}
+        self._products = np.zeros((0, self.nullity * (self.nullity + 3) // 2), dtype=np.int64)
 
     def _placed(self, variables: int) -> tuple[int, ...]:
         if variables not in self._places:
@@ -48,56 +58,91 @@ class Variation:
         if route not in changes:
             (earlier,) = (premise for premise in route.premises if premise.unknowns)
             table = self._change(earlier, changes)
-            if route.rule == "transfer":
-                factors, summed = [self._bridge(route)], route.rows
-            else:
-                factors = [self._value(premise.term) for premise in route.premises if not premise.unknowns]
-                summed = sum(premise.term.outcomes for premise in route.premises) & ~route.term.outcomes
-            for factor in factors:
-                table = table * factor % PRIME
-            changes[route] = self._summed(table, summed)
+            changes[route] = (
+                self._bridged(route, table) if route.rule == "proxy" else self._multiplied(route, table)
+            )
         return changes[route]
+
+    def _multiplied(self, route: Step, table: Residues) -> Residues:
+        for premise in route.premises:
+            if not premise.unknowns:
+                table = table * self._value(premise.term) % PRIME
+        return self._summed(
+            table, sum(premise.term.outcomes for premise in route.premises) & ~route.term.outcomes
+        )
 
     def _value(self, term: Term) -> Residues:
         if term not in self._values:
             self._values[term] = self._model.values(term, self.axes)[..., None]
         return self._values[term]
 
-    def _bridge(self, route: Step) -> Residues:
-        """L L'⁻¹, which is what the two known premises of a transfer give."""
+    def _bridged(self, route: Step, table: Residues) -> Residues:
+        """The table times L L'⁻¹, which is what the two known premises of a proxy step give."""
         left, _, near_left, _ = route.sides
-        inverse = inverse_along(self._value(near_left), self._placed(route.rows), self._placed(route.link))
-        return self._summed(self._value(left) * inverse % PRIME, route.link)
+        rows = self._placed(route.rows)
+        inverse = inverse_along(self._value(near_left), rows, self._placed(route.link))
+        total = np.zeros((), dtype=np.int64)
+        for row in np.ndindex(*(inverse.shape[axis] for axis in rows)):
+            at = tuple(
+                slice(row[rows.index(i)], row[rows.index(i)] + 1) if i in rows else slice(None)
+                for i in range(len(self.axes))
+            )
+            bridge = self._summed(self._value(left) * inverse[at] % PRIME, route.link)
+            total = (total + bridge * table[at]) % PRIME
+        return total
 
-    def _gap(self, equation: Equality, changes: dict[Step, Residues]) -> Residues:
-        route, other = equation
+    def _gap(self, equation: Equation, changes: dict[Step, Residues]) -> Residues:
+        route, other, _ = equation
         table = self._change(route, changes)
         if other is route:
             kept = self._placed(free(self.graph, route.term))
             return table - table[tuple(slice(None if i in kept else 1) for i in range(len(self.axes)))]
         return table - self._change(other, changes) if other.unknowns else table
 
-    def _along_a_solution(self) -> dict[Step, Residues]:
-        if not self._in_one_direction:
-            self._in_one_direction[self.root] = null_vector(self.system).reshape([*self._shape, 1])
-        return self._in_one_direction
-
     def is_fixed(self, route: Step) -> bool:
         """Whether the equations so far fix the route's term."""
-        return not self._change(route, self._along_a_solution()).any()
+        return not self._change(route, self._along_a_solution).any()
 
-    def impose(self, equation: Equality) -> bool:
+    def impose(self, equation: Equation) -> bool:
         """Adds the equation if it does not follow from those so far."""
-        if not self._gap(equation, self._along_a_solution()).any():
+        if not self._gap(equation, self._along_a_solution).any():
             return False
         rows = self._gap(equation, self._in_all_directions).reshape(-1, self.cells) % PRIME
         self.system = np.concatenate([self.system, rows])
-        self._in_one_direction = {}
+        self._solve()
         return True
 
-    def nullity_fixing(self, target: Step, equations: Sequence[Equality]) -> int | None:
-        """The dimension of the solutions of just these equations, or None if the target varies over them."""
+    def impose_proportion(self, route: Step, outcome: int) -> bool:
+        """Adds a proportion, as equations in the coordinates of a solution and their products, if it is new."""
+        if not self._over_solutions:
+            true = np.broadcast_to(self._value(self.root.term), [*self._shape, 1])
+            self._over_solutions[self.root] = np.concatenate(
+                [true, self._basis.reshape([*self._shape, -1])], axis=-1
+            )
+        table, idle = (
+            self._change(route, self._over_solutions),
+            idle_in_ratio(self.graph, route.term, outcome),
+        )
+        a, b, c, d = (self._summed(table, variables) for variables in (0, idle | outcome, outcome, idle))
+        form = a[..., None] * b[..., None, :] % PRIME - c[..., None] * d[..., None, :] % PRIME
+        first, second = np.triu_indices(self.nullity + 1)
+        rows = (form + form.swapaxes(-1, -2))[..., first[1:], second[1:]].reshape(-1, len(first) - 1) % PRIME
+        before, products = self._products, np.concatenate([self._products, rows])
+        if rows.any() and rank_of(products) > rank_of(before):
+            self._products = products
+        return self._products is products
+
+    def is_singled_out(self) -> bool:
+        """Whether the proportions leave one solution of the linear equations."""
+        return bool(rank_of(self._products) == self._products.shape[1])
+
+    def nullity_fixing(self, target: Step, equations: Sequence[Equation]) -> int | None:
+        """The dimension of the solutions of just these linear equations, or None if the target is not fixed."""
         self.starting_at(self.root)
-        for equation in equations:
-            self.impose(equation)
-        return self.cells - rank_of(self.system) if self.is_fixed(target) else None
+        for equation in sorted(equations, key=lambda equation: equation.outcome):
+            if equation.outcome:
+                self.impose_proportion(equation.route, equation.outcome)
+            else:
+                self.impose(equation)
+        has_proportions = any(equation.outcome for equation in equations)
+        return self.nullity if (self.is_singled_out() if has_proportions else self.is_fixed(target)) else None

@@ -112,7 +112,7 @@ class Search:
         self._note_if_cut(bool(rules) or not (needs_conditions or self._is_cover_complete()))
 
     def _checked(self, step: Step | None) -> Step | None:
-        return step and replayed(self.setting, step)
+        return step and replayed(self.setting, step, self.pool.read)
 
     def _note_if_cut(self, was_cut: bool) -> None:
         note = "It stopped at its bound on work, before it had tried everything."

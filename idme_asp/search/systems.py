@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
+from idme_asp.rules.equations import Equation, idle_in_ratio, root_of
 from idme_asp.rules.linear import linear, unknown
-from idme_asp.rules.matrices import transfer
-from idme_asp.rules.step import Equality, Step, following
+from idme_asp.rules.matrices import proxy
+from idme_asp.rules.splits import whole_of
+from idme_asp.rules.step import Step, following
 from idme_asp.search.closure import Closure
 from idme_asp.search.inversions import Split, Splits
 
 MOST_VARIABLES = 9
 MOST_CELLS = 150
+MOST_NULLITY = 5  # for a system that independences are to finish
 MOST_TERMS = 150  # reached from one unknown
 
 
@@ -34,7 +37,7 @@ class Systems:
         cells = {term: setting.ranks.states(free(graph, term)) for term in tables}
         self.tables = sorted((term for term in tables if cells[term] <= MOST_CELLS), key=cells.__getitem__)
         self._moves: dict[Term, list[tuple[Term, Step | None, bool]]] = {}
-        self._bridges: dict[Term, dict[tuple[Term, int], tuple[Split, Split]]] = defaultdict(dict)
+        self._bridges: dict[tuple[Term, int], dict[Term, tuple[Split, Split]]] = defaultdict(dict)
 
     def solutions(self, splits: Splits, most_work: float) -> Iterator[Step | None]:
         """What the first table that fixes anything new fixes."""
@@ -42,18 +45,20 @@ class Systems:
         self._moves.clear()
         for outer, middle, _ in splits.rings(most_work):
             if closure.knows(outer.whole) and closure.knows(middle.whole):
-                self._bridges[middle.left].setdefault((outer.left, middle.link), (outer, middle))
+                self._bridges[middle.left, middle.link].setdefault(outer.left, (outer, middle))
         for term in self.tables:
             if closure.work < most_work and not closure.knows(term):
                 closure.clock.check()
                 routes, equations = self._explore(unknown(self.setting, (), term))
                 fixed = [route for route in routes if equations and self.variation.is_fixed(route)]
-                steps = list(filter(None, (self._solved(route, equations) for route in self._widest(fixed))))
+                steps = [step for route in self._widest(fixed) if (step := self._solved(route, equations))]
+                if not steps and (step := self._by_proportions(routes, equations)):
+                    steps = [step]
                 if steps:
                     return iter(steps)
         return iter(())
 
-    def _explore(self, root: Step) -> tuple[list[Step], list[Equality]]:
+    def _explore(self, root: Step) -> tuple[list[Step], list[Equation]]:
         """The first route to each unknown term, and the equations that tell something."""
         closure, variation = self.closure, self.variation.starting_at(root)
         reached, routes, equations = {root.term: root}, [root], []
@@ -61,10 +66,10 @@ class Systems:
             for step in self._onward(route):
                 closure.work += 3
                 known = closure.ways_to(step.term) if closure.knows(step.term) else None
-                equation = (step, known[0] if known else reached.get(step.term, step))
+                equation = Equation(step, known[0] if known else reached.get(step.term, step))
                 if variation.impose(equation):
                     equations.append(equation)
-                if equation[1] is step and len(routes) < MOST_TERMS:
+                if equation.other is step and len(routes) < MOST_TERMS:
                     reached[step.term] = step
                     routes.append(step)
         return routes, equations
@@ -78,12 +83,21 @@ class Systems:
                 yield following("margin", term, (), (route,), (term.outcomes, 0))
             else:
                 yield following("product", term, (), (factor, route) if leads else (route, factor), (0,))
-        for outer, middle in self._bridges.get(route.term, {}).values():
-            known = (self.closure.ways_to(outer.whole)[0], self.closure.ways_to(middle.whole)[0])
-            if step := transfer(
-                self.setting, (*known, route), (outer.left, middle.right, middle.left), middle.link
-            ):
-                yield step
+        yield from (step for step in self._bridged(route) if step and root_of(self.setting, step))
+
+    def _bridged(self, route: Step) -> Iterator[Step | None]:
+        graph, term, ways_to = self.graph, route.term, self.closure.ways_to
+        for (near_left, link), bridges in self._bridges.items():
+            if link & term.summed and near_left.outcomes & term.outcomes:
+                right = canon(
+                    graph, term.outcomes & ~near_left.outcomes | link, term.conditions, term.variables
+                )
+                for outer, middle in (
+                    bridges.values() if whole_of(graph, near_left, right, link) == term else ()
+                ):
+                    self.closure.work += 3
+                    premises = ways_to(outer.whole)[0], ways_to(middle.whole)[0], route
+                    yield proxy(self.setting, premises, (outer.left, middle.right, near_left, right), link)
 
     def _moves_from(self, term: Term) -> Iterator[tuple[Term, Step | None, bool]]:
         graph, fits = self.graph, self.closure.fits
@@ -102,11 +116,30 @@ class Systems:
         goals = [route for route in fixed if route.term in self.closure.goals]
         return goals or (fixed[:1] if fixed[:1] == [self.variation.root] else fixed[:4])
 
-    def _solved(self, target: Step, equations: list[Equality]) -> Step | None:
+    def _solved(self, target: Step, equations: list[Equation]) -> Step | None:
         needed = equations
         for equation in reversed(equations):
             fewer = [other for other in needed if other is not equation]
             self.closure.work += 50
             if self.variation.nullity_fixing(target, fewer) is not None:
                 needed = fewer
-        return linear(self.setting, (target, *(side for equation in needed for side in equation)))
+        return self._proposed(target, needed)
+
+    def _by_proportions(self, routes: list[Step], equations: list[Equation]) -> Step | None:
+        """The unknown itself, if independences single it out among the solutions of the linear equations."""
+        variation = self.variation
+        if not 0 < variation.nullity <= MOST_NULLITY:
+            return None
+        for route in routes:
+            for outcome in singletons(route.term.outcomes):
+                if idle_in_ratio(self.graph, route.term, outcome):
+                    self.closure.work += 10
+                    if variation.impose_proportion(route, outcome):
+                        equations = [*equations, Equation(route, route, outcome)]
+                        if variation.is_singled_out():
+                            return self._proposed(routes[0], equations)
+        return None
+
+    def _proposed(self, target: Step, equations: list[Equation]) -> Step | None:
+        sides = (side for equation in equations for side in (equation.route, equation.other))
+        return linear(self.setting, (target, *sides), tuple(equation.outcome for equation in equations))
