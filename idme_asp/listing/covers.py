@@ -4,10 +4,36 @@ from collections.abc import Iterator, Sequence
 
 from idme_asp.listing.choices import next_answer
 from idme_asp.problem.term import Term
+from idme_asp.rules.pins import pinned
+from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
+from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import Solver, atom, numbers
+
+
+class JoinedPool(Pool):
+    """The sources and their joins. A join of two sources is kept even if other sources give as much."""
+
+    def __init__(self, setting: Setting, clock: Clock) -> None:
+        super().__init__(setting, clock)
+        self._spare: list[Study] = []
+        self.join()
+        self.studies += self._spare
+
+    def add(self, step: Step) -> bool:
+        if not is_whole(self, step):
+            return False
+        is_new = super().add(step)
+        if not is_new and all(premise.rule == "source" for premise in step.premises):
+            self._spare.append(Study(step, step))
+        return is_new
+
+
+def is_whole(pool: Pool, step: Step) -> bool:
+    """Tian's algorithm sums over outcomes, so none of them may be pinned."""
+    return not pinned(pool.graph, step.pins) & step.term.outcomes
 
 
 def every_cover(cover: Cover, with_one_of: Sequence[Term] = ()) -> Iterator[list[Term]]:

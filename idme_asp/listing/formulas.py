@@ -10,6 +10,7 @@ from idme_asp.errors import InputError
 from idme_asp.identification import clock_for, result_of, searched
 from idme_asp.listing.adjustments import Adjustments
 from idme_asp.listing.avoiding import setting_without
+from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.projections import Projections
 from idme_asp.listing.proxies import with_conditions
 from idme_asp.problem.problem import Problem
@@ -21,7 +22,6 @@ from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
 from idme_asp.rules.views import views_of
 from idme_asp.search.clock import Clock, OutOfTime
-from idme_asp.search.pool import Pool
 
 
 def list_formulas(
@@ -108,8 +108,7 @@ class Listing(Iterator[Result]):
 def derivations(setting: Setting, clock: Clock) -> Iterator[Step | None]:
     """All that follows the first formula, with repeats. None stands for a step that the core refused."""
     yield from (within(setting, view, setting.goal) for view in setting.views)
-    pool = Pool(setting, clock)
-    pool.join()
+    pool = JoinedPool(setting, clock)
     adjustments, projections = Adjustments(setting, clock), Projections(pool)
     for size in range(max(adjustments.largest, projections.largest) + 1):
         yield from adjustments.of_size(size)

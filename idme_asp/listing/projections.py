@@ -8,7 +8,7 @@ from itertools import product
 from idme_asp.listing.choices import Choices, grown
 from idme_asp.listing.covers import every_cover, every_way, gives_factor
 from idme_asp.problem.bits import singletons
-from idme_asp.problem.term import Term, canon, factor_around
+from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.rules.calculus import within
 from idme_asp.rules.step import Step
 from idme_asp.search.cover import Cover, assembled
@@ -24,6 +24,7 @@ class Projections:
         self.goal = goal = pool.setting.goal
         self.queried = pool.graph.mask(pool.setting.problem.query.variables)
         self._cut = lru_cache(MOST_REMEMBERED)(self._cut_study)
+        self._joins = {study.origin for study in pool.studies}
         # A study that gives no factor with all its variables gives none with fewer.
         self._able = {
             variable: [study for study in pool.studies if self._reaches(study, variable, -1)]
@@ -49,26 +50,48 @@ class Projections:
             ]
         return "\n".join([graph_facts(graph, graph.everything), *lines])
 
-    def of_size(self, size: int) -> Iterator[Step | None]:
+    def of_size(self, size: int) -> Iterator[Step]:
         """The formulas that keep this many variables beside the query's."""
         choices = self._choices
         if choices is None:
             return
         for kept in choices.of_size(size):
             lacking = [variable for variable in self._able if not self._is_covered(variable, kept)]
-            if not lacking:
-                yield from self._formulas(kept)
-            else:
+            if lacking:
                 widest = grown(kept, choices.everything, partial(self._is_covered, lacking[0]))
                 choices.demand(choices.everything & ~widest)
+                continue
+            used = 0
+            for step in self._formulas(kept):
+                used |= self._used_by(step) & kept
+                yield step
+            if used != kept:
+                # Up to the widest set that adds nothing, every set repeats the formulas of the used ones.
+                widest = grown(kept, choices.everything, partial(self._uses_more_than, used))
+                choices.demand(choices.everything & ~widest, used)
 
-    def _formulas(self, kept: int) -> Iterator[Step | None]:
+    def _uses_more_than(self, used: int, kept: int) -> bool:
+        return any(self._used_by(step) & kept & ~used for step in self._formulas(kept))
+
+    def _used_by(self, last: Step) -> int:
+        """The variables of the terms that a derivation takes from the studies."""
+        used, waiting, seen = 0, [last], {last}
+        for step in waiting:
+            used |= free(self.pool.graph, step.term)
+            if not (step.rule == "margin" and step.premises[0] in self._joins):
+                waiting += (fresh := set(step.premises) - seen)
+                seen |= fresh
+        return used
+
+    def _formulas(self, kept: int) -> Iterator[Step]:
         pool = copy.copy(self.pool)
         pool.studies = list(filter(None, (self._keeping(study, kept) for study in pool.studies)))
         ways = cache(partial(every_way, pool))
         for factors in every_cover(Cover(pool, self.goal)):
             for steps in product(*map(ways, factors)):
-                yield assembled(pool, list(steps), self.goal)
+                pool.clock.check()
+                if step := assembled(pool, list(steps), self.goal):
+                    yield step
 
     def _is_covered(self, variable: int, kept: int) -> bool:
         """Whether some study gives a factor that holds the variable. To keep more never harms this."""

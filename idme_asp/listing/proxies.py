@@ -9,7 +9,7 @@ from itertools import product
 import clingo
 
 from idme_asp.listing.choices import next_answer
-from idme_asp.listing.covers import every_cover, every_way, gives_factor
+from idme_asp.listing.covers import every_cover, every_way, gives_factor, is_whole
 from idme_asp.problem.term import Term, free
 from idme_asp.rules.calculus import within
 from idme_asp.rules.matrices import invert, proxy
@@ -58,7 +58,8 @@ def _by_proxies(pool: Pool, step: Step, factor: Term) -> list[Step]:
 
 
 def _taken_from(pool: Pool, study: Study, term: Term) -> Step | None:
-    return within(pool.setting, study.origin, term) or pool.derive(study, term)
+    read = within(pool.setting, study.origin, term)
+    return read or (pool.derive(study, term) if is_whole(pool, study.step) else None)
 
 
 def _from_each_study(pool: Pool, term: Term) -> list[Step]:
@@ -74,16 +75,16 @@ def _proxy_steps(pool: Pool, cover: Cover) -> Iterator[Step]:
     restored: set[frozenset[Step | Study]] = set()
     errors = cache(partial(_from_each_study, pool))
 
-    def single_proxies(main: Study, history: frozenset[Step | Study]) -> Iterator[Step]:
-        for step in _single_proxies(pool, main, errors):
+    def single_proxies(main: Study, linkable: int, history: frozenset[Step | Study]) -> Iterator[Step]:
+        for step in _single_proxies(pool, main, linkable, errors):
             # The order in which links are restored makes no difference.
             if (longer := history | {step.premises[1]}) not in restored:
                 restored.add(longer)
-                turns.appendleft(single_proxies(Study(step, step), longer))
+                turns.appendleft(single_proxies(Study(step, step), linkable & ~step.link, longer))
                 yield step
 
     if "invert" in rules:
-        turns += [single_proxies(study, frozenset([study])) for study in pool.studies]
+        turns += [single_proxies(study, study.step.term.summed, frozenset([study])) for study in pool.studies]
     while turns:
         turn = turns.popleft()
         if step := next(turn, None):
@@ -108,9 +109,11 @@ def _double_proxies(pool: Pool, factor: Term) -> Iterator[Step]:
                 yield step
 
 
-def _single_proxies(pool: Pool, main: Study, errors: Callable[[Term], list[Step]]) -> Iterator[Step]:
+def _single_proxies(
+    pool: Pool, main: Study, linkable: int, errors: Callable[[Term], list[Step]]
+) -> Iterator[Step]:
     """For each link and table of error rates, the restored study that keeps most of the main one."""
-    facts = single_proxy_facts(pool, main, pool.graph.everything)
+    facts = single_proxy_facts(pool, main, linkable)
     if facts is None:
         return
     solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, "--heuristic=Domain")

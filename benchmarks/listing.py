@@ -1,0 +1,32 @@
+"""Time to the first 100 formulas of large problems: python benchmarks/listing.py [VARIABLES] [SEED]."""
+
+import statistics
+import sys
+import time
+
+from idme_asp import generate
+from idme_asp.listing import list_formulas
+from idme_asp.problem.files import problem_from_dict
+
+PROBLEMS, FORMULAS, TIME_LIMIT = 20, 100, 5
+
+
+def main(size: int = 30, seed: int = 0) -> None:
+    print(
+        "| Family | With a formula | Reached 100 | Complete | Median s | Slowest s |\n|---|---|---|---|---|---|"
+    )
+    for family in ("classic", "studies", "pieces", "proxied", "selected"):
+        seconds, full, complete = [], 0, 0
+        for drawn in generate(family, size, PROBLEMS, seed):
+            started = time.perf_counter()
+            listing = list_formulas(problem_from_dict(drawn), time_limit=TIME_LIMIT, limit=FORMULAS)
+            if printed := [str(result) for result in listing]:
+                seconds.append(time.perf_counter() - started)
+                full += len(printed) == FORMULAS
+                complete += listing.complete
+        times = f"{statistics.median(seconds):.2f} | {max(seconds):.2f}"
+        print(f"| `{family}` | {len(seconds)} of {PROBLEMS} | {full} | {complete} | {times} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
