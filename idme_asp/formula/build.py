@@ -194,16 +194,22 @@ def restricted(expression: Expression, pins: Mapping[str, str]) -> Expression:
     def fixed(node: Expression, names: frozenset[str]) -> Expression:
         own = tuple((name, pins[name]) for name in sorted(names))
         if isinstance(node, Probability):
-            return Probability(*node.arguments[:-1], tuple(sorted(node.pins + own)))
+            return Probability(
+                node.source,
+                node.outcomes,
+                node.conditions,
+                node.interventions,
+                tuple(sorted(node.pins + own)),
+            )
         if isinstance(node, Product | Quotient | Binder | At):
             return node.with_children(lambda child: at(child, names))
         if isinstance(node, Solve):
             indices = names & {*(() if node.left else node.columns), *(() if node.right else node.rows)}
-            bound = (node.columns, node.rows + node.columns, node.rows)
-            sides = [
-                side and at(side, names.difference(b)) for side, b in zip(node.arguments, bound, strict=False)
-            ]
-            node, own = Solve(*sides, *node.arguments[3:]), tuple(pin for pin in own if pin[0] in indices)
+            left = node.left and at(node.left, names.difference(node.columns))
+            right = node.right and at(node.right, names.difference(node.rows))
+            matrix = at(node.matrix, names.difference(node.rows, node.columns))
+            node = Solve(left, matrix, right, node.rows, node.columns, node.link)
+            own = tuple(pin for pin in own if pin[0] in indices)
         return At(own, node) if own else node
 
     return at(expression, frozenset(pins))

@@ -106,7 +106,7 @@ def reciprocals(residues: Residues) -> Residues:
 
 
 def rank_of(matrix: Residues) -> int:
-    return int(flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rank())
+    return int(flint.nmod_mat(len(matrix), matrix.shape[1], matrix.ravel().tolist(), PRIME).rank())
 
 
 def inverse_along(table: Residues, rows: Sequence[int], columns: Sequence[int]) -> Residues:
@@ -120,18 +120,15 @@ def inverse_along(table: Residues, rows: Sequence[int], columns: Sequence[int]) 
     return np.moveaxis(np.array(inverses).reshape(moved.shape), last, indices)
 
 
-def null_space(matrix: Residues) -> Residues:
-    """A basis of the solutions of `matrix · x = 0`, as columns."""
-    width = matrix.shape[1]
-    echelon, rank = flint.nmod_mat(*matrix.shape, matrix.ravel().tolist(), PRIME).rref()
-    rows = np.array(
-        [int(echelon[row, column]) for row in range(rank) for column in range(width)], dtype=np.int64
-    )
-    rows = rows.reshape(rank, width)
-    pivots = (rows != 0).argmax(axis=1)
-    basis = np.eye(width, dtype=np.int64)
-    basis[pivots] -= rows
-    return np.delete(basis, pivots, axis=1) % PRIME
+def kernel_within(basis: Residues, images: Residues) -> Residues:
+    """A basis of the combinations of `basis` columns whose columns of `images` add up to zero."""
+    both, count = np.concatenate([images, basis]), len(images)
+    while (nonzero := both[:count].any(axis=1)).any():
+        row = both[nonzero.argmax()]
+        pivot = row.argmax()
+        both = (both - both[:, [pivot]] * (row * pow(int(row[pivot]), -1, PRIME) % PRIME)) % PRIME
+        both = np.delete(both, pivot, axis=1)
+    return both[count:]
 
 
 def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequence[int], most: int) -> int:

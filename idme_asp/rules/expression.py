@@ -29,10 +29,9 @@ def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula
     graph, problem = setting.graph, setting.problem
     built: dict[Step, Expression] = {}
     for step in in_order(last):
-        if step.rule == "adjust":
-            premises = [leaf_of(setting, premise) for premise in step.premises]
-        else:
-            premises = [built[premise] for premise in step.premises]
+        premises = [
+            leaf_of(setting, each) if step.rule == "adjust" else built[each] for each in step.premises
+        ]
         for place, pins in enumerate(step.at):
             if pins:
                 premises[place] = restricted(premises[place], dict(pins))
@@ -70,17 +69,17 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
     rows, columns, link = named(step.rows), named(step.columns), named(step.link)
     match step.rule:
         case "intermediary":
-            return Solve(*premises, rows, columns, ())
+            return Solve(premises[0], premises[1], premises[2], rows, columns, ())
         case "invert":
             return Solve(None, premises[1], premises[0], rows, columns, link)
         case "proxy":
-            return Solve(*premises, rows, columns, link)
+            return Solve(premises[0], premises[1], premises[2], rows, columns, link)
         case "bridge":
             outer, middle, last, weights = premises
             bridged = fraction([weights, Solve(outer, middle, None, rows, columns, link)])
             return summed(rows, fraction([last, summed(named(step.premises[3].term.outcomes), bridged)]))
         case "rake":
-            return Raked(*premises, rows, columns)
+            return Raked(premises[0], premises[1], premises[2], rows, columns)
         case "cycle":
             context = premises[0].free.intersection(named(free(setting.graph, step.term))).difference(rows)
             probes = premises[0].free.difference(rows, columns, context)

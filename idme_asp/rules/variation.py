@@ -1,11 +1,12 @@
 """How the routes of a linear system change when its unknown does: exactly, in one random model."""
 
+import math
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, null_space, rank_of
+from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, kernel_within, rank_of
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, free
 from idme_asp.rules.equations import Equation, idle_in_ratio
@@ -24,6 +25,7 @@ class Variation:
         self.axes = members(variables)
         self.sizes = setting.ranks.sizes
         self._model = ModularModel(self.graph, terms, variables, self.sizes, confounder_states)
+        self._random = np.random.default_rng(0)
         self._values: dict[Term, Residues] = {}
         self._places: dict[int, tuple[int, ...]] = {}
 
@@ -31,17 +33,21 @@ class Variation:
         self.root = root
         variables = free(self.graph, root.term)
         self._shape = [self.sizes[axis] if variables >> axis & 1 else 1 for axis in self.axes]
-        self.cells = int(np.prod(self._shape))
-        self._weights = np.random.default_rng(0).integers(1, PRIME, self.cells)
-        self._in_all_directions = {root: np.eye(self.cells, dtype=np.int64).reshape([*self._shape, -1])}
-        self.system = self._summed(self._in_all_directions[root], root.term.outcomes).reshape(-1, self.cells)
-        self._solve()
+        cells = math.prod(self._shape)
+        units = np.eye(cells, dtype=np.int64).reshape([*self._shape, -1])
+        # The unknown sums to 1, so its first cell makes up for any change of the others.
+        first = tuple(
+            slice(1 if axis in self._placed(root.term.outcomes) else None) for axis in range(len(self.axes))
+        )
+        units[first] -= units.sum(axis=self._placed(root.term.outcomes), keepdims=True)
+        directions = units.reshape(cells, cells) % PRIME
+        self._confine_to(directions[:, directions.any(axis=0)])
         return self
 
-    def _solve(self) -> None:
-        self._basis = null_space(self.system)
-        self.nullity = self._basis.shape[1]
-        direction = (self._basis * self._weights[: self.nullity] % PRIME).sum(axis=1) % PRIME
+    def _confine_to(self, basis: Residues) -> None:
+        """From now on the unknown varies in these directions only."""
+        self._basis, self.nullity = basis, basis.shape[1]
+        direction = (basis * self._random.integers(1, PRIME, self.nullity) % PRIME).sum(axis=1) % PRIME
         self._along_a_solution = {self.root: direction.reshape([*self._shape, 1])}
         self._over_solutions: dict[Step, Residues] = {}
         self._products = np.zeros((0, self.nullity * (self.nullity + 3) // 2), dtype=np.int64)
@@ -107,9 +113,8 @@ class Variation:
         """Adds the equation if it does not follow from those so far."""
         if not self._gap(equation, self._along_a_solution).any():
             return False
-        rows = self._gap(equation, self._in_all_directions).reshape(-1, self.cells) % PRIME
-        self.system = np.concatenate([self.system, rows])
-        self._solve()
+        rows = self._gap(equation, {self.root: self._basis.reshape([*self._shape, -1])})
+        self._confine_to(kernel_within(self._basis, rows.reshape(-1, self.nullity) % PRIME))
         return True
 
     def impose_proportion(self, route: Step, outcome: int) -> bool:

@@ -25,10 +25,16 @@ class View(NamedTuple):
 
 
 def views_of(problem: Problem) -> list[View]:
-    graph = problem.graph
+    graph, mask = problem.graph, problem.graph.mask
     indicators = {f"{name}*": indicator for indicator, name in problem.missing.items()}
     return [
-        View(number, *map(graph.mask, shown[:3]), tuple(sorted(shown.pins)))
+        View(
+            number,
+            mask(shown.outcomes),
+            mask(shown.conditions),
+            mask(shown.interventions),
+            tuple(sorted(shown.pins)),
+        )
         for number, source in enumerate(problem.sources)
         for shown in (_recorded(graph, source, indicators) if indicators else [source])
     ]
