@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from idme_asp.models.pair import Counterexample as Counterexample
     from idme_asp.result import Result as Result
     from idme_asp.result import Status as Status
+    from idme_asp.suggestion.api import suggest as suggest
 
 # Each name is imported at its first use, because numpy alone would double the command's start-up time.
 _HOMES = {
@@ -39,6 +40,7 @@ _HOMES = {
     "identify": "identification",
     "identify_all": "listing.api",
     "sufficient_sources": "listing.api",
+    "suggest": "suggestion.api",
     "jacobian_test": "models.jacobian",
     "counterexample": "models.counterexamples",
     "Counterexample": "models.pair",

@@ -31,9 +31,13 @@ def list_formulas(
     avoid: Iterable[str] = (),
     limit: int | None = None,
 ) -> "Listing":
+    check_count(limit)
+    return Listing(setting_without(problem, checked_rules(rules), avoid), time_limit, limit)
+
+
+def check_count(limit: int | None) -> None:
     if limit is not None and (not isinstance(limit, Integral) or limit < 1):
         raise InputError(f"limit: expected a whole number, 1 or more, but got {limit!r}")
-    return Listing(setting_without(problem, checked_rules(rules), avoid), time_limit, limit)
 
 
 class Listing(Iterator[Result]):

@@ -1,0 +1,1 @@
+"""What to measure next: the cheapest further studies that give a query a formula."""

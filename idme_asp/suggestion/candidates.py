@@ -1,0 +1,122 @@
+"""The additions that are worth trying: those near the factors that the sources do not give."""
+
+from collections.abc import Iterator
+
+from idme_asp.problem.bits import singletons
+from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.term import Term, c_factors, canon, free
+from idme_asp.rules.setting import Setting
+from idme_asp.search.aimed import lacking
+from idme_asp.search.clock import Clock
+from idme_asp.search.cover import Cover
+from idme_asp.search.pool import Pool
+from idme_asp.search.tian import narrow, succeeded
+from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, VALIDATION, Addition
+from idme_asp.suggestion.budget import Budget
+
+
+class Candidates:
+    def __init__(self, setting: Setting, budget: Budget, clock: Clock) -> None:
+        self.setting = setting
+        self.budget = budget
+        self.clock = clock
+        self.graph = graph = setting.graph
+        self.factors = lacking(Cover(Pool(setting, clock), setting.goal))
+        centre = 0
+        for factor in self.factors:
+            centre |= free(graph, factor) | factor.variables
+        self.causes = graph.parents.reach(centre, graph.everything)
+        selected = 0
+        for view in setting.views:
+            selected |= view.conditions | graph.mask(dict(view.pins))
+        # Beside the causes, what undoes selection and what could be a proxy.
+        self.near = graph.parents.reach(self.causes | selected, graph.everything)
+        self.near |= graph.children[self.near]
+
+    def __iter__(self) -> Iterator[Addition]:
+        for addition in dict.fromkeys([*self._measurements(), *self._validations(), *self._experiments()]):
+            self.clock.check()
+            yield addition
+
+    def _addition(self, kind: str, about: int, study: Distribution, source: int | None = None) -> Addition:
+        names = self.graph.named(about)
+        return Addition(kind, names, study, self.budget.cost(kind, names), source)
+
+    def _measurements(self) -> Iterator[Addition]:
+        graph, problem = self.graph, self.setting.problem
+        for number, source in enumerate(problem.sources):
+            self.clock.check()
+            whole = graph.mask(name for name in source.variables if name in graph.bit)
+            partial = {name: flag for flag, name in problem.missing.items() if f"{name}*" in source.variables}
+            known = whole | graph.mask(partial.values())
+            known |= graph.mask(name for name in partial if f"{name}*" in source.conditions)
+            for variable in singletons(self.near & self.budget.allowed(MEASURE) & ~known):
+                if not self.budget.are_apart(variable, known | graph.mask(partial)):
+                    yield self._addition(MEASURE, variable, source, number)
+
+    def _validations(self) -> Iterator[Addition]:
+        """The error rates of each child of an unmeasured cause: alone, and given the child's other causes."""
+        graph, setting, budget = self.graph, self.setting, self.budget
+        query = setting.problem.query
+        unmeasured = self.near & ~setting.measured
+        for view in setting.views:
+            unmeasured |= self.causes & ~(view.outcomes | view.conditions | view.interventions)
+        allowed = budget.allowed(VALIDATION)
+        proxies = allowed & ~graph.mask(query.outcomes + query.interventions)
+        for hidden in singletons(unmeasured & allowed):
+            self.clock.check()
+            children = graph.children[graph.children.reach(hidden, ~setting.measured)]
+            for proxy in singletons(children & proxies):
+                for given in (hidden, hidden | graph.parents[proxy] & (setting.mentioned | unmeasured)):
+                    if not given & budget.untouchable and not budget.are_apart(given, given | proxy):
+                        study = Distribution(graph.named(proxy), graph.named(given))
+                        yield self._addition(VALIDATION, proxy, study)
+
+    def _experiments(self) -> Iterator[Addition]:
+        """On each single cause, and on few enough causes together to give a lacking factor or the query."""
+        graph, setting, goal = self.graph, self.setting, self.setting.goal
+        treatable = self.causes & setting.mentioned & self.budget.allowed(EXPERIMENT) & ~goal.outcomes
+        treatable &= ~graph.mask(setting.problem.missing)
+        designs = singletons(treatable)
+        for wanted in (goal, *self.factors):
+            designs.append(self._fewest_treatments(wanted, treatable & ~wanted.variables))
+        designs.append(treatable & free(graph, goal) & ~goal.variables)
+        for treated in dict.fromkeys(designs):
+            self.clock.check()
+            if (
+                treated
+                and not self.budget.are_apart(treated, treated)
+                and (seen := self._measurable(treated))
+            ):
+                study = Distribution(graph.named(seen), (), graph.named(treated))
+                yield self._addition(EXPERIMENT, treated, study)
+
+    def _measurable(self, treated: int) -> int:
+        """What some source or the query names. Of two that must stay apart, the query's comes first."""
+        setting, seen = self.setting, 0
+        named = setting.mentioned & ~treated & ~self.budget.untouchable
+        queried = setting.goal.outcomes | setting.goal.conditions
+        for variable in singletons(named & queried) + singletons(named & ~queried):
+            if not self.budget.are_apart(variable, seen | treated):
+                seen |= variable
+        return seen
+
+    def _fewest_treatments(self, wanted: Term, treatable: int) -> int:
+        """Treatments from which the term follows, none of them needless; or 0. The dearest are dropped first."""
+        graph, hidden = self.graph, wanted.variables & ~self.setting.mentioned
+        targets = [f.variables for f in c_factors(graph, Term(wanted.variables & ~hidden, 0, hidden))]
+
+        def suffice(treated: int) -> bool:
+            self.clock.check()
+            study = canon(graph, self.setting.mentioned & ~treated, 0, graph.everything & ~treated)
+            return all(succeeded(narrow(graph, study, target), target) for target in targets)
+
+        treated = treatable & graph.parents.reach(wanted.variables, graph.everything)
+        if not suffice(treated):
+            return 0
+        for variable in sorted(
+            singletons(treated), key=lambda v: -self.budget.cost(EXPERIMENT, graph.named(v))
+        ):
+            if suffice(treated & ~variable):
+                treated &= ~variable
+        return treated
