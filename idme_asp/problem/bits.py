@@ -1,16 +1,18 @@
 """Sets of variables as Python ints: variable i is bit i."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations
+from operator import getitem, or_
 
 
 def members(mask: int) -> list[int]:
     """The numbers of the variables in the set, lowest first."""
     found = []
     while mask:
-        lowest = mask & -mask
-        found.append(lowest.bit_length() - 1)
-        mask ^= lowest
+        found.append(highest := mask.bit_length() - 1)
+        mask ^= 1 << highest
+    found.reverse()
     return found
 
 
@@ -31,6 +33,17 @@ def subsets(mask: int, largest: int | None = None) -> Iterator[int]:
         yield from map(sum, combinations(parts, size))
 
 
+class _Byte(dict[int, int]):
+    """The unions for eight variables, so that a large set costs one look-up for each byte."""
+
+    def __init__(self, of_variable: Sequence[int]) -> None:
+        self.of_variable = of_variable
+
+    def __missing__(self, byte: int) -> int:
+        union = self[byte] = reduce(or_, map(self.of_variable.__getitem__, members(byte)), 0)
+        return union
+
+
 class Neighbours(dict[int, int]):
     """Maps a set of variables to the union of their neighbours, and remembers the answers."""
 
@@ -38,13 +51,20 @@ class Neighbours(dict[int, int]):
 
     def __init__(self, of_variable: Sequence[int]) -> None:
         self.of_variable = of_variable
+        self._of_byte: list[_Byte] = []
 
     def __missing__(self, mask: int) -> int:
         of_variable, union, rest = self.of_variable, 0, mask
-        while rest:
-            highest = rest.bit_length() - 1
-            union |= of_variable[highest]
-            rest ^= 1 << highest
+        if mask.bit_count() > 8 + len(of_variable) // 16:
+            self._of_byte = self._of_byte or [
+                _Byte(of_variable[at : at + 8]) for at in range(0, len(of_variable), 8)
+            ]
+            union = reduce(or_, map(getitem, self._of_byte, mask.to_bytes(len(self._of_byte), "little")))
+        else:
+            while rest:
+                highest = rest.bit_length() - 1
+                union |= of_variable[highest]
+                rest ^= 1 << highest
         if len(self) > self.MOST_REMEMBERED:
             self.clear()
         self[mask] = union

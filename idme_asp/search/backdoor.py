@@ -1,9 +1,11 @@
 """Adjustment for a smallest set of covariates: a minimum cut between treatments and outcomes."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from idme_asp.problem.bits import singletons
+from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import canon, free
 from idme_asp.rules.adjustment import Effect, adjust
@@ -12,6 +14,10 @@ from idme_asp.rules.pins import pinned
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
 from idme_asp.rules.views import View
+
+Node = tuple[str, int]
+Network = dict[Node, dict[Node, int]]  # the capacity that is left on each edge
+START, END = ("start", 0), ("end", 0)
 
 
 class Design(NamedTuple):
@@ -77,7 +83,7 @@ def smallest_adjustment(setting: Setting) -> Step | None:
 def _minimum_cut(graph: Graph, effect: Effect, available: int) -> int | None:
     """Menger's theorem by augmenting paths, which run from clique to clique through shared variables.
 
-    A covariate carries one path, from its entrance (its bit) to its exit (minus its bit). Of the smallest cuts
+    A covariate carries one path, from its entrance to its exit. Of the smallest cuts
     this finds the one nearest the outcomes, which estimates best.
     """
     # If any available set is valid, then so is the set of all the available ancestors.
@@ -85,37 +91,49 @@ def _minimum_cut(graph: Graph, effect: Effect, available: int) -> int | None:
     if not effect.is_adjusted_by(graph, available):
         return None
     cliques = [clique & ~effect.conditions for clique in effect.cliques(graph, 0)]
-    unlimited = len(graph.names) + 1
-    room: dict[object, dict[object, int]] = {}
+    starts, ends = (
+        [clique for clique in cliques if clique & side] for side in (effect.outcomes, effect.treatments)
+    )
+    # A neighbour of both sides is in every cut.
+    forced = reduce(or_, starts, 0) & reduce(or_, ends, 0) & available
+    room: Network = {START: {}, END: {}}
 
-    def connect(tail: object, head: object, capacity: int) -> None:
+    def connect(tail: Node, head: Node, capacity: int = len(graph.names) + 1) -> None:
         room.setdefault(tail, {})[head] = capacity
         room.setdefault(head, {}).setdefault(tail, 0)
 
     for number, clique in enumerate(cliques):
-        if clique & effect.outcomes:
-            connect("start", (number,), unlimited)
-        if clique & effect.treatments:
-            connect((number,), "end", unlimited)
-        for variable in singletons(clique & ~effect.outcomes & ~effect.treatments):
-            connect((number,), variable, unlimited)
-            connect(variable, -variable, 1 if variable & available else unlimited)
-            connect(-variable, (number,), unlimited)
+        node = (
+            START if clique & effect.outcomes else END if clique & effect.treatments else ("clique", number)
+        )
+        for variable in members(clique & ~(effect.outcomes | effect.treatments | forced)):
+            connect(node, ("entrance", variable))
+            connect(("entrance", variable), ("exit", variable), *[1] * (available >> variable & 1))
+            connect(("exit", variable), node)
+    reached = _saturated(room)
+    return forced | sum(
+        1 << v for v in members(available) if ("entrance", v) in reached and ("exit", v) not in reached
+    )
+
+
+def _saturated(room: Network) -> dict[Node, Node]:
+    """Sends as much as it can from start to end. Returns the nodes that the start still reaches."""
     while True:
-        came_from: dict[object, object] = {"start": None}
-        for node in (queue := ["start"]):
+        came_from = {START: START, END: END}
+        for node in (queue := [START]):
             for head, capacity in room[node].items():
                 if capacity and head not in came_from:
                     came_from[head] = node
                     queue.append(head)
-            if "end" in came_from:
-                break
-        else:
-            return sum(v for v in singletons(available) if v in came_from and -v not in came_from)
-        path, node = [], "end"
-        while (tail := came_from[node]) is not None:
-            path.append((tail, node))
-            node = tail
-        for tail, head in path:
-            room[tail][head] -= 1
-            room[head][tail] += 1
+        lasts = [node for node in room[END] if node in came_from and room[node][END]]
+        if not lasts:
+            return came_from
+        for node in lasts:
+            path = [(node, END)]
+            while node != START:
+                path.append((came_from[node], node))
+                node = came_from[node]
+            if all(room[tail][head] for tail, head in path):
+                for tail, head in path:
+                    room[tail][head] -= 1
+                    room[head][tail] += 1

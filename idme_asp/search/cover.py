@@ -4,6 +4,10 @@ Each study has one candidate projection: the query's variables, less those that 
 c-factors that the study gives go to clingo, which picks a projection that they factorize exactly.
 """
 
+from functools import reduce
+from itertools import islice
+from operator import or_
+
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, canon, factor_around
 from idme_asp.rules.calculus import divide, product
@@ -22,11 +26,33 @@ class Cover:
         self.missed: dict[Term, None] = {}  # candidates that their own study does not give
         self.covered = 0
         self._studies_seen = 0
+        self._gaps: int | None = None
 
-    def update(self) -> None:
+    def update(self) -> int:
+        """Takes in the studies that are new. Returns the variables of the factors that they add."""
+        before = len(self.prices)
         for study in self.pool.studies[self._studies_seen :]:
             self._take_candidates(study)
+            self._gaps = None
         self._studies_seen = len(self.pool.studies)
+        return reduce(
+            or_, (factor.variables for factor in islice(reversed(self.prices), len(self.prices) - before)), 0
+        )
+
+    def gaps(self) -> int:
+        """The variables in no known factor; if there are none, a least set that an exact cover must leave out."""
+        self.update()
+        if self._gaps is None:
+            self._gaps = self.goal.variables & ~self.covered
+            if not self._gaps:
+                options = "--heuristic=Domain", "--opt-mode=ignore"
+                solver = Solver(
+                    ("factorization", "cover"), f"{self.facts()} partial.", self.pool.clock, *options
+                )
+                self._gaps = sum(
+                    1 << number for answer in solver.answers(1) for number in numbers(answer, "gap")
+                )
+        return self._gaps
 
     def _take_candidates(self, study: Study) -> None:
         pool, goal, known = self.pool, self.goal, study.step.term

@@ -7,7 +7,7 @@ from idme_asp.rules.names import CONDITIONAL_RULES
 from idme_asp.rules.replay import replayed
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
-from idme_asp.search.aimed import by_local_closures, with_proxies
+from idme_asp.search.aimed import DEEPEST_PURSUIT, by_all_means, with_proxies, without_conditions
 from idme_asp.search.backdoor import smallest_adjustment
 from idme_asp.search.clock import Clock
 from idme_asp.search.closure import Closure
@@ -20,6 +20,8 @@ from idme_asp.search.refute import explained, obstacle, source_spans
 MOST_FOR_CLOSURE = 16
 # Up to this many, that closure costs less than joining whole sources first.
 MOST_WITHOUT_JOINS = 10
+# Up to this many, it also costs less than raising new queries for what proxies lack.
+MOST_WITHOUT_PURSUIT = 7
 # Bounds on counted work. A unit takes about 10 microseconds.
 CALCULUS_WORK = 1_500_000
 UNCONDITIONAL_WORK = 30_000
@@ -91,8 +93,13 @@ class Search:
                 self._note_if_cut(not closure.is_saturated)
             yield self._checked(rules.unconditional(UNCONDITIONAL_WORK))
         if setting.rules & CONDITIONAL_RULES:
-            is_large = self.variables.bit_count() > MOST_WITHOUT_JOINS
-            yield with_proxies(self.cover, self.variables & (-1 if is_large else ~setting.measured))
+            count = self.variables.bit_count()
+            linkable = self.variables & (-1 if count > MOST_WITHOUT_JOINS else ~setting.measured)
+            yield (
+                with_proxies(self.cover, linkable, 0 if count > MOST_WITHOUT_PURSUIT else DEEPEST_PURSUIT)
+                if linkable
+                else None
+            )
             yield self._checked(rules.conditional(CONDITIONAL_WORK, wide=False))
         if setting.rules:
             yield self._jacobian_proof()
@@ -103,10 +110,9 @@ class Search:
     def _by_local_closures(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
         rules = self.setting.rules
         if not needs_conditions and (rules or not self._is_cover_complete()):
-            yield self._checked(by_local_closures(self.cover, conditional=False))
+            yield self._checked(without_conditions(self.cover))
         if rules & CONDITIONAL_RULES:
-            yield self._checked(with_proxies(self.cover, self.variables))
-            yield self._checked(by_local_closures(self.cover, conditional=True))
+            yield self._checked(by_all_means(self.cover, self.variables))
         if rules:
             yield self._jacobian_proof()
         self._note_if_cut(bool(rules) or not (needs_conditions or self._is_cover_complete()))

@@ -104,11 +104,26 @@ class Pool:
         for count, newest in enumerate(self.studies):
             for other in self.studies[:count]:
                 for upper, lower in ((newest, other), (other, newest)):
-                    if upper.step.term.conditions & lower.step.term.outcomes:
+                    if self._may_join(upper.step.term, lower.step.term):
                         self.clock.check()
                         if len(self.studies) < before + MOST_JOINS and (step := self._joined(upper, lower)):
                             self.add(step)
         return len(self.studies) > before
+
+    def _may_join(self, top: Term, bottom: Term) -> bool:
+        """Whether the bottom has some of the top's conditions, and the two seem to be of one experiment."""
+        if not top.conditions & bottom.outcomes:
+            return False
+        graph, inner = self.graph, top.outcomes | top.summed
+        return not (
+            free(graph, top) & ~top.outcomes & bottom.summed
+            or free(graph, bottom) & ~bottom.variables & inner
+            or bottom.conditions & top.summed
+            or (graph.siblings[top.variables] | graph.children[inner])
+            & ~top.variables
+            & bottom.variables
+            & ~bottom.outcomes
+        )
 
     def _joined(self, upper: Study, lower: Study) -> Step | None:
         setting, graph, top, bottom = self.setting, self.graph, upper.step.term, lower.step.term

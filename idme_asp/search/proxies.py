@@ -73,10 +73,11 @@ def double_proxy_facts(pool: Pool, factor: Term, goal: Term, linkable: int) -> s
 def _piece(pool: Pool, study: Study, linkable: int) -> Term | None:
     """The c-factors of a study that sum out a possible link. The rest of it says nothing about the link."""
     known = study.step.term
-    if not (links := known.summed & linkable):
-        return None
-    part = factor_around(pool.graph, links, known.variables, known.summed)
-    return narrow(pool.graph, known, part)[-1] if part & known.outcomes else None
+    return _part_around(pool, known, known.summed & linkable) if known.summed & linkable else None
+
+
+def _part_around(pool: Pool, known: Term, variables: int) -> Term:
+    return narrow(pool.graph, known, factor_around(pool.graph, variables, known.variables, known.summed))[-1]
 
 
 def by_double_proxy(
@@ -101,11 +102,11 @@ def by_double_proxy(
     return None
 
 
-def single_proxy_facts(pool: Pool, main: Study, linkable: int) -> str | None:
-    known = main.step.term
+def single_proxy_facts(pool: Pool, main: Study, linkable: int, part: Term | None = None) -> str | None:
+    known = part or main.step.term
     linkable &= known.summed
     others = [
-        term
+        _part_around(pool, term, term.outcomes & known.outcomes) if part else term
         for term in dict.fromkeys(study.step.term for study in pool.studies)
         if free(pool.graph, term) & linkable and term.outcomes & known.outcomes
     ]
@@ -115,16 +116,19 @@ def single_proxy_facts(pool: Pool, main: Study, linkable: int) -> str | None:
     return f"main(0). {facts_about('linkable', named)}\n{study_facts(pool.setting, [known, *others])}"
 
 
-def by_single_proxy(pool: Pool, main: Study, linkable: int) -> Iterator[Step]:
-    """The main study as if it had measured a link in place of its proxies, keeping as much as can be."""
-    facts = single_proxy_facts(pool, main, linkable)
-    if facts is None:
-        return
+def by_single_proxy(pool: Pool, main: Study, near: int, linkable: int) -> Step | None:
+    """The main study's part around some variables, as if it had measured a link in place of its proxies."""
+    part = _piece(pool, main, near)
+    facts = part and single_proxy_facts(pool, main, linkable, part)
+    if not facts:
+        return None
     solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, _HEURISTIC)
     for terms, link in _answers(solver, []):
         for premises in product(pool.ways_to(terms["main"]), pool.ways_to(terms["errors"])):
-            if step := invert(pool.setting, premises, terms["right(main)"], link):
-                yield step
+            step = invert(pool.setting, premises, terms["right(main)"], link)
+            if step and not pool.read(step.term, frozenset(step.pins)):
+                return step
+    return None
 
 
 def _answers(

@@ -16,6 +16,9 @@ from idme_asp.search.clock import Clock
 Answer = Sequence[clingo.Symbol]
 # Bounds each call by counted work, which also keeps it short enough for the clock and Ctrl-C.
 MOST_CONFLICTS = 10_000
+# A conflict costs more in a larger program, so conflicts times characters of facts are bounded too.
+MOST_WORK = 20_000_000
+LEAST_CONFLICTS = 300
 
 
 @cache
@@ -50,7 +53,8 @@ class Solver:
     def __init__(self, encodings: Iterable[str], facts: str, clock: Clock, *options: str) -> None:
         self.clock = clock
         self.was_cut = False
-        self.control = clingo.Control(["--warn=none", f"--solve-limit={MOST_CONFLICTS}", *options])
+        conflicts = max(LEAST_CONFLICTS, min(MOST_CONFLICTS, MOST_WORK // (len(facts) + 1)))
+        self.control = clingo.Control(["--warn=none", f"--solve-limit={conflicts}", *options])
         self.control.add("base", [], "\n".join([*map(encoding, encodings), facts]))
         self.control.ground([("base", [])])
 
