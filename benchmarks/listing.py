@@ -12,9 +12,8 @@ PROBLEMS, FORMULAS, TIME_LIMIT = 20, 100, 5
 
 
 def main(size: int = 30, seed: int = 0) -> None:
-    print(
-        "| Family | With a formula | Reached 100 | Complete | Median s | Slowest s |\n|---|---|---|---|---|---|"
-    )
+    print("| Family | With a formula | Reached 100 | Complete with fewer | Median s | Slowest s |")
+    print("|---" * 6 + "|")
     for family in ("classic", "studies", "pieces", "proxied", "selected"):
         seconds, full, complete = [], 0, 0
         for drawn in generate(family, size, PROBLEMS, seed):

@@ -66,6 +66,7 @@ def minimal_sets(
     used_of: Callable[[int], int | None],
     clock: Clock,
     clashes: Iterable[tuple[int, int]] = (),
+    is_too_dear: Callable[[int], bool] = lambda _: False,
 ) -> Iterator[int]:
     """The minimal sufficient sets of items, cheapest first. Costs are positive.
 
@@ -86,6 +87,8 @@ def minimal_sets(
 
     while (answer := next_answer(choices.solver, optimal=bool(costs))) is not None:
         chosen = mask_in(answer, "chosen")
+        if is_too_dear(chosen):
+            return
         if suffices(chosen):
             choices.demand(or_not_all_of=chosen)
             yield chosen

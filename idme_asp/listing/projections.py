@@ -117,4 +117,4 @@ class Projections:
             return study
         margin = canon(self.pool.graph, outcomes, term.conditions, term.variables)
         step = within(self.pool.setting, study.origin, margin) if outcomes else None
-        return step and Study(step, study.origin)
+        return Study(step, study.origin) if step else None

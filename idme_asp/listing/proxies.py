@@ -10,11 +10,10 @@ import clingo
 
 from idme_asp.listing.choices import next_answer
 from idme_asp.listing.covers import every_cover, every_way, gives_factor, is_whole
-from idme_asp.problem.term import Term, free
+from idme_asp.problem.term import Term, c_factors, free
 from idme_asp.rules.calculus import within
 from idme_asp.rules.matrices import invert, proxy
 from idme_asp.rules.step import Step
-from idme_asp.search.aimed import lacking
 from idme_asp.search.cover import Cover, assembled
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.proxies import double_proxy_facts, single_proxy_facts, terms_in
@@ -70,7 +69,10 @@ def _proxy_steps(pool: Pool, cover: Cover) -> Iterator[Step]:
     """The factors and studies take turns, so that none with many proxies starves the others."""
     rules, turns = pool.setting.rules, deque[Iterator[Step]]()
     if "proxy" in rules:
-        factors = dict.fromkeys([*lacking(cover), *cover.missed, *cover.prices])
+        cover.update()
+        hidden = cover.goal.summed & ~pool.setting.measured
+        finest = c_factors(pool.graph, Term(cover.goal.variables & ~hidden, 0, hidden))
+        factors = dict.fromkeys([*finest, *cover.missed, *cover.prices])
         turns += [_double_proxies(pool, factor) for factor in factors]
     restored: set[frozenset[Step | Study]] = set()
     errors = cache(partial(_from_each_study, pool))

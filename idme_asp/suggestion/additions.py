@@ -9,6 +9,8 @@ from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem
 
 MEASURE, VALIDATION, EXPERIMENT = "measure", "validation", "experiment"
+# An existing study with a longer text is called by its number.
+LONGEST_SHOWN = 50
 
 
 class Addition(NamedTuple):
@@ -20,8 +22,9 @@ class Addition(NamedTuple):
 
     def __str__(self) -> str:
         names = ", ".join(map(quoted, self.variables))
-        if self.kind == MEASURE:
-            return f"measure {names} in {self.study}"
+        if self.source is not None:
+            is_long = len(str(self.study)) > LONGEST_SHOWN
+            return f"measure {names} in {f'source {self.source + 1}' if is_long else self.study}"
         if self.kind == VALIDATION:
             return f"get an outside study of {names}: {self.study}"
         return f"run an experiment on {names}: {self.study}"

@@ -1,4 +1,4 @@
-"""`suggest`, and the list that it returns."""
+"""From a problem to suggestions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -6,35 +6,15 @@ from typing import Any
 from idme_asp.identification import clock_for, solve
 from idme_asp.listing.formulas import check_count
 from idme_asp.problem.problem import Problem, make_problem
-from idme_asp.result import Result
 from idme_asp.rules.names import checked_rules
 from idme_asp.rules.setting import Setting
 from idme_asp.search.clock import OutOfTime
 from idme_asp.suggestion.budget import Budget
 from idme_asp.suggestion.candidates import Candidates
-from idme_asp.suggestion.search import Suggester, Suggestion
+from idme_asp.suggestion.search import Suggester
+from idme_asp.suggestion.suggestions import Suggestions
 
 USUAL_LIMIT = 10
-
-
-class Suggestions(list[Suggestion]):
-    """Cheapest first. `result` is that of the problem as it is. `complete` is false if time ran out."""
-
-    def __init__(self, found: Iterable[Suggestion], result: Result, complete: bool, note: str) -> None:
-        super().__init__(found)
-        self.result = result
-        self.complete = complete
-        self.note = note
-
-    def __str__(self) -> str:
-        return "\n".join([*(f"{number}. {one}" for number, one in enumerate(self, 1)), self.note])
-
-    __repr__ = __str__
-
-    def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON: the keys of `result`, with `suggestions`, `complete` and `note`."""
-        found = [suggestion.to_dict() for suggestion in self]
-        return self.result.to_dict() | {"suggestions": found, "complete": self.complete, "note": self.note}
 
 
 def suggest(
@@ -77,8 +57,10 @@ def suggestions_for(
     found = suggester.best[:limit]
     if not complete:
         note = f"The time limit of {time_limit:g} s cut the search; there may be cheaper suggestions."
+    elif not found:
+        note = "The search found no additions that give a formula."
     elif len(found) == limit:
         note = "The search found nothing cheaper; a higher limit may show more."
     else:
-        note = f"The search found no {'other ' * bool(found)}additions that give a formula."
+        note = "The search found no other single addition that is enough, and no cheaper combination."
     return Suggestions(found, result, complete, note)

@@ -84,4 +84,4 @@ def _texts(where: str, value: object) -> list[str]:
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(item, str) for item in items):
         raise InputError(f"{where}: expected a list of names but found {excerpt(value)}")
-    return items
+    return list(map(str, items))

@@ -75,7 +75,8 @@ class Candidates:
     def _experiments(self) -> Iterator[Addition]:
         """On each single cause, and on few enough causes together to give a lacking factor or the query."""
         graph, setting, goal = self.graph, self.setting, self.setting.goal
-        treatable = self.causes & setting.mentioned & self.budget.allowed(EXPERIMENT) & ~goal.outcomes
+        causes = self.causes | free(graph, goal)
+        treatable = causes & setting.mentioned & self.budget.allowed(EXPERIMENT) & ~goal.outcomes
         treatable &= ~graph.mask(setting.problem.missing)
         designs = singletons(treatable)
         for wanted in (goal, *self.factors):
@@ -102,7 +103,7 @@ class Candidates:
         return seen
 
     def _fewest_treatments(self, wanted: Term, treatable: int) -> int:
-        """Treatments from which the term follows, none of them needless; or 0. The dearest are dropped first."""
+        """Minimal treatments from which the term follows, or 0. The dearest are dropped first."""
         graph, hidden = self.graph, wanted.variables & ~self.setting.mentioned
         targets = [f.variables for f in c_factors(graph, Term(wanted.variables & ~hidden, 0, hidden))]
 

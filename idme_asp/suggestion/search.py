@@ -2,62 +2,29 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from itertools import combinations, islice
 
 from idme_asp.listing.choices import minimal_sets
+from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.sources import leaves, solved_in_time
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
-from idme_asp.search.aimed import with_proxies
+from idme_asp.search.aimed import DEEPEST_PURSUIT, with_proxies
 from idme_asp.search.clock import Clock
-from idme_asp.search.driver import Search
+from idme_asp.search.cover import Cover
+from idme_asp.search.driver import MOST_FOR_CLOSURE, Search
 from idme_asp.search.refute import obstacle, source_spans
 from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, Addition, extended
 from idme_asp.suggestion.budget import Budget
+from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 
 # Clingo adds up 32-bit weights, so costs are compared to this many parts of the largest.
 COST_STEPS = 1_000_000
-
-
-@dataclass(frozen=True, repr=False)
-class Suggestion:
-    additions: tuple[Addition, ...]
-    result: Result  # what `identify` gives with them
-
-    @property
-    def cost(self) -> float:
-        return math.fsum(addition.cost for addition in self.additions)
-
-    @property
-    def data(self) -> list[str]:
-        """The sources once the additions are made."""
-        return [source.text or str(source) for source in self.result.problem.sources]
-
-    def to_dict(self) -> dict[str, Any]:
-        additions = [
-            {
-                "kind": each.kind,
-                "variables": list(each.variables),
-                "study": str(each.study),
-                "cost": each.cost,
-            }
-            for each in self.additions
-        ]
-        return {"cost": self.cost, "additions": additions, "data": self.data} | self.result.to_dict()
-
-    def __str__(self) -> str:
-        return f"cost {self.cost:g}: {'; and '.join(map(str, self.additions))} ({self.result.status})"
-
-    __repr__ = __str__
-
-
-def parts_of(additions: tuple[Addition, ...]) -> set[tuple[object, ...]]:
-    return set().union(*(addition.parts for addition in additions))
+# In a large graph, a whole search that fails may take a second, and seldom finds more than a quick one.
+WHOLE_SEARCHES_IF_LARGE = 3
 
 
 class Suggester:
@@ -74,20 +41,22 @@ class Suggester:
         """Quick searches try single additions and then sets. The whole search tries the single ones left."""
         left = []
         for addition in sorted(candidates, key=lambda addition: addition.cost):
-            if self._is_wanted((addition,)) and not (
-                self._quickly((addition,)) and self._confirm((addition,))
-            ):
+            alone = (addition,)
+            if self._is_wanted(alone) and not (self._quickly(alone) and self._confirm(alone)):
                 left.append(addition)
-        for additions in self._combinations([a for a in left if self._is_wanted((a,))], budget):
-            if self._is_too_dear(additions):
-                break
+        ceiling = self.best[0].cost if self.best else math.inf
+        for additions in self._combinations([one for one in left if one.cost < ceiling], budget, ceiling):
             if self._is_wanted(additions):
                 self._confirm(additions)
-        for addition in left:
-            if self._is_wanted((addition,)):
-                self._confirm((addition,))
+        hopeful = (one for one in left if self._is_wanted((one,)) and self._unrefuted((one,)))
+        is_large = len(self.problem.graph.names) > MOST_FOR_CLOSURE
+        for addition in islice(hopeful, WHOLE_SEARCHES_IF_LARGE if is_large else None):
+            self._confirm((addition,))
 
-    def _combinations(self, items: list[Addition], budget: Budget) -> Iterator[tuple[Addition, ...]]:
+    def _combinations(
+        self, items: list[Addition], budget: Budget, ceiling: float
+    ) -> Iterator[tuple[Addition, ...]]:
+        """The minimal sets that cost less than the ceiling, cheapest first."""
         mask = self.problem.graph.mask
         unit = max((item.cost for item in items), default=0) / COST_STEPS or 1
         measured = [(number, item) for number, item in enumerate(items) if item.kind == MEASURE]
@@ -103,36 +72,44 @@ class Suggester:
         def used_of(chosen: int) -> int | None:
             return chosen if chosen and self._quickly(picked(chosen)) else None
 
-        costs = [max(1, round(item.cost / unit)) for item in items]
-        return map(picked, minimal_sets(costs, used_of, self.clock, clashes))
+        def is_too_dear(chosen: int) -> bool:
+            return cost_of(picked(chosen)) >= min(ceiling, self._ceiling)
 
-    def _quickly(self, additions: tuple[Addition, ...]) -> bool:
-        """Whether the steps that do not exhaust the rules find a formula."""
+        costs = [max(1, round(item.cost / unit)) for item in items]
+        return map(picked, minimal_sets(costs, used_of, self.clock, clashes, is_too_dear))
+
+    def _unrefuted(self, additions: tuple[Addition, ...]) -> Setting | None:
         self.clock.check()
         setting = Setting(extended(self.problem, additions), self.rules)
-        if obstacle(setting, source_spans(setting)):
-            return False
-        search = Search(setting, self.clock, closure=False)
-        if isinstance(search.run(), Step) or (search.pool.join() and search.cover.solve()):
-            return True
-        return bool(with_proxies(search.cover, search.variables))
+        return None if obstacle(setting, source_spans(setting)) else setting
 
-    def _is_too_dear(self, additions: tuple[Addition, ...]) -> bool:
-        is_full = self.limit is not None and len(self.best) >= self.limit
-        return is_full and math.fsum(a.cost for a in additions) >= self.best[(self.limit or 0) - 1].cost
+    def _quickly(self, additions: tuple[Addition, ...]) -> bool:
+        """Whether adjustment, covers, joins or proxies without new queries give a formula."""
+        if not (setting := self._unrefuted(additions)):
+            return False
+        if isinstance(Search(setting, self.clock, closure=False).run(), Step):
+            return True
+        cover = Cover(JoinedPool(setting, self.clock), setting.goal)
+        return bool(cover.solve() or with_proxies(cover, setting.graph.everything, DEEPEST_PURSUIT))
+
+    @property
+    def _ceiling(self) -> float:
+        """What costs this much cannot enter the list any more."""
+        return self.best[self.limit - 1].cost if self.limit and len(self.best) >= self.limit else math.inf
 
     def _is_wanted(self, additions: tuple[Addition, ...]) -> bool:
         parts = parts_of(additions)
-        return not self._is_too_dear(additions) and not any(parts_of(s.additions) < parts for s in self.best)
+        return cost_of(additions) < self._ceiling and not any(
+            parts_of(s.additions) < parts for s in self.best
+        )
 
     def _confirm(self, additions: tuple[Addition, ...]) -> bool:
         result = self._solved(additions)
         if not result.formula:
             return False
         if (trimmed := self._trimmed(additions, result)) != additions:
-            if (smaller := self._solved(trimmed)).formula and len(smaller.conditions) <= len(
-                result.conditions
-            ):
+            smaller = self._solved(trimmed)
+            if smaller.formula and len(smaller.conditions) <= len(result.conditions):
                 additions, result = trimmed, smaller
         parts = parts_of(additions)
         self.best = [other for other in self.best if not parts < parts_of(other.additions)]
