@@ -5,7 +5,7 @@ from idme_asp.formula.tree import Expression, Probability, Sum
 from idme_asp.problem.term import canon, free
 from idme_asp.rules.setting import Setting
 
-# A sum with more factors than this is not fit to print anyway, and each try scans the graph.
+# A sum with more factors or variables than this is not fit to print anyway, and each try scans the graph.
 MOST_FACTORS = 40
 
 
@@ -17,7 +17,7 @@ def shortened(setting: Setting, expression: Expression) -> Expression:
 
 def _shortened_sum(setting: Setting, node: Sum) -> Expression:
     (above, below), rest = parts(node.body), list(node.variables)
-    if len(above) > MOST_FACTORS:
+    if max(len(above), len(rest)) > MOST_FACTORS:
         return node
     for name in reversed(node.variables * 2):
         holders = [factor for factor in above + below if name in factor.free]

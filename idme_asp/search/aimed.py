@@ -50,6 +50,7 @@ def _fill_gaps(cover: Cover, attempts: Sequence[Attempt]) -> Step | None:
             if not gained & gap:
                 return cover.solve()
             gaps &= ~gained
+            cover.pool.fruitless = 0
         if found := cover.solve():
             return found
     return None

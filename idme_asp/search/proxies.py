@@ -18,7 +18,8 @@ from idme_asp.search.tian import narrow
 
 # The core may refuse an answer for its rank or its pins, so a few are tried.
 MOST_ANSWERS = 12
-_HEURISTIC = "--heuristic=Domain"
+# Characters of facts that may be solved without closing a gap. A thousand take about 3 ms.
+MOST_FRUITLESS = 120_000
 _WANTED = clingo.Function("wanted", [clingo.Function("last")])
 
 
@@ -85,10 +86,7 @@ def by_double_proxy(
 ) -> Step | None:
     """The factor, or a margin of it that serves as well. `pursue` may be asked for one missing term."""
     facts = double_proxy_facts(pool, factor, goal, linkable)
-    if facts is None:
-        return None
-    solver = Solver(("term", "split", "double_proxy"), facts, pool.clock, _HEURISTIC)
-    for terms, link in _answers(solver, [(_WANTED, pursue is not None)]):
+    for terms, link in _answers(pool, "double_proxy", facts, [(_WANTED, pursue is not None)]):
         sides = tuple(
             terms[name] for name in ("left(target)", "right(middle)", "left(middle)", "right(target)")
         )
@@ -119,11 +117,8 @@ def single_proxy_facts(pool: Pool, main: Study, linkable: int, part: Term | None
 def by_single_proxy(pool: Pool, main: Study, near: int, linkable: int) -> Step | None:
     """The main study's part around some variables, as if it had measured a link in place of its proxies."""
     part = _piece(pool, main, near)
-    facts = part and single_proxy_facts(pool, main, linkable, part)
-    if not facts:
-        return None
-    solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, _HEURISTIC)
-    for terms, link in _answers(solver, []):
+    facts = single_proxy_facts(pool, main, linkable, part) if part else None
+    for terms, link in _answers(pool, "single_proxy", facts, []):
         for premises in product(pool.ways_to(terms["main"]), pool.ways_to(terms["errors"])):
             step = invert(pool.setting, premises, terms["right(main)"], link)
             if step and not pool.read(step.term, frozenset(step.pins)):
@@ -132,8 +127,12 @@ def by_single_proxy(pool: Pool, main: Study, near: int, linkable: int) -> Step |
 
 
 def _answers(
-    solver: Solver, assume: list[tuple[clingo.Symbol, bool]]
+    pool: Pool, encoding: str, facts: str | None, assume: list[tuple[clingo.Symbol, bool]]
 ) -> Iterator[tuple[dict[str, Term], int]]:
+    if facts is None or pool.fruitless + len(facts) > MOST_FRUITLESS:
+        return
+    pool.fruitless += len(facts) + 2_000
+    solver = Solver(("term", "split", encoding), facts, pool.clock, "--heuristic=Domain")
     first = solver.answers(1, assume)
     yield from map(terms_in, first)
     if first:
