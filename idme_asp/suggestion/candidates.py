@@ -62,7 +62,9 @@ class Candidates:
         for view in setting.views:
             unmeasured |= self.causes & ~(view.outcomes | view.conditions | view.interventions)
         allowed = budget.allowed(VALIDATION)
-        proxies = allowed & ~graph.mask(query.outcomes + query.interventions)
+        # A treatment, a mediator or an outcome is no proxy: to study it with the cause would be a main study.
+        affected = graph.children.reach(graph.mask(query.interventions), setting.goal.variables)
+        proxies = allowed & ~affected & ~setting.goal.outcomes
         for hidden in singletons(unmeasured & allowed):
             self.clock.check()
             children = graph.children[graph.children.reach(hidden, ~setting.measured)]

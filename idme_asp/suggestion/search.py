@@ -39,11 +39,13 @@ class Suggester:
 
     def run(self, candidates: list[Addition], budget: Budget) -> None:
         """Quick searches try single additions and then sets. The whole search tries the single ones left."""
-        left = []
-        for addition in sorted(candidates, key=lambda addition: addition.cost):
+        left, treatments = [], set(self.problem.query.interventions)
+        # Experiments on the treatments go first, so that even a search that is cut has an answer.
+        for addition in sorted(candidates, key=lambda one: (not treatments >= set(one.variables), one.cost)):
             alone = (addition,)
             if self._is_wanted(alone) and not (self._quickly(alone) and self._confirm(alone)):
                 left.append(addition)
+        left.sort(key=lambda one: one.cost)
         ceiling = self.best[0].cost if self.best else math.inf
         for additions in self._combinations([one for one in left if one.cost < ceiling], budget, ceiling):
             if self._is_wanted(additions):
