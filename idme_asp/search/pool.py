@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, canon, free
-from idme_asp.rules.calculus import product, source, within
+from idme_asp.rules.calculus import margin, product, source, within
 from idme_asp.rules.pins import on_term, pinned
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
@@ -37,10 +37,13 @@ class Pool:
 
     def add(self, step: Step) -> bool:
         """Keeps a step unless a study holds it already."""
-        is_new = not self.read(step.term, frozenset(step.pins))
-        if is_new:
-            self.studies.append(Study(step, step))
-        return is_new
+        # Tian's algorithm sums over outcomes, so pinned ones become conditions, as they do in sources.
+        fixed = pinned(self.graph, step.pins) & step.term.outcomes
+        known = margin(self.setting, (step,), step.term.outcomes & ~fixed, fixed) if fixed else step
+        if not known or self.read(known.term, frozenset(known.pins)):
+            return False
+        self.studies.append(Study(known, step))
+        return True
 
     def read(self, term: Term, allowed: frozenset[tuple[str, str]]) -> Step | None:
         """The term as a margin or conditional of one study, with no pins but the allowed ones."""
