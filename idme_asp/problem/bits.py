@@ -5,25 +5,25 @@ from functools import reduce
 from itertools import combinations
 from operator import getitem, or_
 
+_SMALL: list[tuple[int, ...]] = [()]
+for _number in range(12):
+    _SMALL += [(*lower, _number) for lower in _SMALL]
 
-def members(mask: int) -> list[int]:
+
+def members(mask: int) -> tuple[int, ...]:
     """The numbers of the variables in the set, lowest first."""
+    if mask < 4096:
+        return _SMALL[mask]
     found = []
     while mask:
         found.append(highest := mask.bit_length() - 1)
         mask ^= 1 << highest
-    found.reverse()
-    return found
+    return tuple(found[::-1])
 
 
 def singletons(mask: int) -> list[int]:
     """The one-variable subsets, lowest first."""
-    found = []
-    while mask:
-        lowest = mask & -mask
-        found.append(lowest)
-        mask ^= lowest
-    return found
+    return [1 << number for number in members(mask)]
 
 
 def subsets(mask: int, largest: int | None = None) -> Iterator[int]:
@@ -54,17 +54,15 @@ class Neighbours(dict[int, int]):
         self._of_byte: list[_Byte] = []
 
     def __missing__(self, mask: int) -> int:
-        of_variable, union, rest = self.of_variable, 0, mask
-        if mask.bit_count() > 8 + len(of_variable) // 16:
+        of_variable, union = self.of_variable, 0
+        if mask >= 4096 and mask.bit_count() > 8 + len(of_variable) // 24:
             self._of_byte = self._of_byte or [
                 _Byte(of_variable[at : at + 8]) for at in range(0, len(of_variable), 8)
             ]
             union = reduce(or_, map(getitem, self._of_byte, mask.to_bytes(len(self._of_byte), "little")))
         else:
-            while rest:
-                highest = rest.bit_length() - 1
-                union |= of_variable[highest]
-                rest ^= 1 << highest
+            for number in members(mask):
+                union |= of_variable[number]
         if len(self) > self.MOST_REMEMBERED:
             self.clear()
         self[mask] = union

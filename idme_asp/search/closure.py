@@ -39,6 +39,7 @@ class Closure:
         self._chains: dict[Term, list[Term]] = {}
         self._awaited = {link for goal in goals for link in self.chain(goal)}
         self._is_goal_near = False
+        self._off_goal = ~goals[0].variables
         self._normalised = 0
 
     def chain(self, term: Term, first: int = 0) -> list[Term]:
@@ -83,7 +84,9 @@ class Closure:
         else:
             self.known[term] = step
         self._is_goal_near |= term in self._awaited
-        size = (term[0] | term[1] | term[2]).bit_count()
+        # Small terms first, and those within the goal before others.
+        variables = term[0] | term[1] | term[2]
+        size = variables.bit_count() + 3 * (variables & self._off_goal).bit_count()
         heapq.heappush(self._queue, (step.assumptions, size, next(self._tickets), step))
         return True
 

@@ -104,7 +104,7 @@ class Systems:
         for dropped in singletons(term.outcomes):
             if dropped != term.outcomes:
                 yield canon(graph, term.outcomes & ~dropped, term.conditions, term.variables), None, False
-        for leads, factors in ((True, fits.weights(term)), (False, fits.extensions(term, 0))):
+        for leads, factors in ((True, fits.weights(term)), (False, fits.extensions(term))):
             for factor in factors:
                 outcomes = term.outcomes | factor.term.outcomes
                 given = (term.conditions | factor.term.conditions) & ~outcomes
