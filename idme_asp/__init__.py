@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from idme_asp.batch.run import run_batch as run_batch
+    from idme_asp.drawing import draw as draw
     from idme_asp.errors import EvaluationError as EvaluationError
     from idme_asp.errors import InputError as InputError
     from idme_asp.errors import RankError as RankError
-    from idme_asp.experiments.experiment import run_experiment as run_experiment
-    from idme_asp.experiments.families import generate as generate
     from idme_asp.estimation.api import estimate as estimate
     from idme_asp.estimation.api import estimate_all as estimate_all
-    from idme_asp.explanation.drawing import draw as draw
+    from idme_asp.experiments.experiment import run_experiment as run_experiment
+    from idme_asp.experiments.families import generate as generate
     from idme_asp.formula.formula import Formula as Formula
     from idme_asp.formula.table import Table as Table
     from idme_asp.identification import identify as identify
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from idme_asp.result import Status as Status
     from idme_asp.suggestion.api import suggest as suggest
 
+__version__ = "0.1.0"
+
 # Each name is imported at its first use, because numpy alone would double the command's start-up time.
 _HOMES = {
     "EvaluationError": "errors",
@@ -36,7 +38,7 @@ _HOMES = {
     "Table": "formula.table",
     "estimate": "estimation.api",
     "estimate_all": "estimation.api",
-    "draw": "explanation.drawing",
+    "draw": "drawing",
     "identify": "identification",
     "identify_all": "listing.api",
     "sufficient_sources": "listing.api",

@@ -103,7 +103,7 @@ def test_a_linear_system_is_one_step_that_cites_only_known_terms():
     setting, (x, y) = Setting(problem, checked_rules(None)), problem.graph.bit.values()
     channel, margin = (calculus.source(setting, (), view, y, 0) for view in setting.views)
     unknown = linear.unknown(setting, (), Term(x, 0, 0))
-    last = linear.linear(setting, (unknown, calculus.product(setting, (unknown, channel), x), margin))
+    last = linear.linear(setting, (unknown, calculus.product(setting, (unknown, channel), x), margin), (0,))
     *_, step = explained_steps(problem, last)
     assert (step.rule, step.premises) == ("linear", (1, 2))
     assert step.independences and all(is_true(problem.graph, claim) for claim in step.independences)

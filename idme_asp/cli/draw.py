@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
+from idme_asp.drawing import FORMATS, draw
 from idme_asp.errors import InputError
-from idme_asp.explanation.drawing import FORMATS, draw
 from idme_asp.identification import solve
 
 _BY_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot"}

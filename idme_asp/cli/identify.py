@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import time
 from typing import Any
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
 from idme_asp.errors import InputError
 from idme_asp.identification import solve
 from idme_asp.problem.problem import Problem
-from idme_asp.result import Result, Status
+from idme_asp.result import Result
 
 FOUND, NONE_FOUND = 0, 1
 
@@ -58,24 +57,12 @@ def _first(problem: Problem, options: argparse.Namespace) -> Result:
         return solve(problem, options.rules, options.time_limit)
     from idme_asp.listing import list_formulas
 
-    started = time.monotonic()
-    listing = list_formulas(problem, options.rules, options.time_limit, options.avoid, 1)
-    return next(iter(listing), None) or _why_none(problem, options, listing.note, started)
-
-
-def _why_none(problem: Problem, options: argparse.Namespace, note: str, started: float) -> Result:
-    """An empty listing is no proof, but the plain search may have one."""
-    seconds_left = options.time_limit - (time.monotonic() - started)
-    if seconds_left <= 0:
-        return Result(problem, Status.TIMEOUT, reason=note)
-    result = solve(problem, options.rules, seconds_left)
-    return Result(problem, Status.NOT_FOUND, reason=note) if result.formula else result
+    return list_formulas(problem, options.rules, options.time_limit, options.avoid, 1).first
 
 
 def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
     from idme_asp.listing import list_formulas
 
-    started = time.monotonic()
     listing = list_formulas(problem, options.rules, options.time_limit, options.avoid, options.limit)
     entries, count = [], 0
     for count, result in enumerate(listing, 1):
@@ -83,7 +70,7 @@ def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
             entries.append(_entry(result, options))
         else:
             print(_shown(result, options, f"{count}. "), end="\n\n", flush=True)
-    failure = None if count else _why_none(problem, options, listing.note, started)
+    failure = None if count else listing.first
     if options.format == "json":
         first = failure.to_dict() if failure else entries[0]
         print(_json(first | {"formulas": entries, "complete": listing.complete, "note": listing.note}))
@@ -97,10 +84,10 @@ def _list_sources(problem: Problem, options: argparse.Namespace) -> int:
 
     sets = sufficient_sources(problem, options.rules, options.time_limit)
     if options.format == "json":
-        print(_json({"sufficient_sources": sets}))
+        print(_json({"sufficient_sources": sets, "complete": sets.complete, "note": sets.note}))
     else:
         lines = ["; ".join(sources) for sources in sets] or ["no set of these sources gave a formula"]
-        print(_remark("\n".join(lines), options))
+        print(_remark("\n".join(lines + [sets.note] * (not sets.complete)), options))
     return FOUND if sets else NONE_FOUND
 
 

@@ -1,1 +1,1 @@
-"""Derivations for people: numbered steps with the independences that they use, and drawings."""
+"""Derivations in words."""

@@ -19,6 +19,16 @@ def cycle_rates(matrices: Array, inverses: Array, rank: int) -> tuple[Array, Arr
     return (carried / carried.sum(axis=-2, keepdims=True)).mean(axis=-3), eigenvalues
 
 
+def aligned(bases: Array, carried: int) -> Array:
+    """Each family of bases after the change that brings it nearest the first along `carried` leading axes.
+
+    The change is free, and without it resamples would differ by more than their noise.
+    """
+    stacked = bases.reshape([*bases.shape[:-3], -1, bases.shape[-1]])
+    defined = np.nan_to_num(stacked)
+    return np.asarray(stacked @ np.linalg.pinv(defined) @ defined[(0,) * carried]).reshape(bases.shape)
+
+
 def invariant_basis(matrices: Array, projections: Array, instruments: int) -> tuple[Array, Array]:
     """Bases B[s] of the column spaces such that Σ_s B[s]⁺ M[s] is the same at all values of the instruments.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from idme_asp.errors import InputError
-from idme_asp.formula.bases import cycle_rates, invariant_basis
+from idme_asp.formula.bases import aligned, cycle_rates, invariant_basis
 from idme_asp.formula.leaves import state_number
 from idme_asp.formula.matrices import (
     NEGLIGIBLE,
@@ -223,7 +223,8 @@ class Evaluator:
             rates, spectrum = cycle_rates(matrices, first @ second, second.shape[-2])
         else:
             rates, spectra = invariant_basis(matrices, second, probes)
-            spectra = spectra.reshape([*shape[: len(set(outer) - node.matrix.free)], -1, 2])
+            carried = len(set(outer) - node.matrix.free)
+            rates, spectra = aligned(rates, carried), spectra.reshape([*shape[:carried], -1, 2])
             spectrum = np.stack([spectra[..., 0].max(axis=-1), spectra[..., 1].min(axis=-1)], axis=-1)
         apart = self.has_gaps(node, spectrum)
         rates = np.where(apart.reshape([*apart.shape, *[1] * (rates.ndim - apart.ndim)]), rates, np.nan)

@@ -15,6 +15,7 @@ FORMAT, VERSION = "idme-formula", 1
 # The keys of each kind of node, in the order of its class's arguments.
 _VARIABLES = ("outcomes", "conditions", "interventions", "pins")
 _IN_CONTEXT = ("matrix", "rows", "columns", "link", "context", "probes")
+_LISTS_OF_NAMES = {*_VARIABLES[:3], *_IN_CONTEXT[1:], "variables"}
 _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "probability": (tree.Probability, ("source", *_VARIABLES)),
     "product": (tree.Product, ("factors",)),
@@ -101,7 +102,7 @@ def _argument(entry: Any, key: str, nodes: Sequence[Expression]) -> Any:
         case "pins":
             _require(_all(value, dict, _is_name), "an object from names to states as 'pins'")
             return tuple(value.items())
-        case "outcomes" | "conditions" | "interventions" | "variables" | "rows" | "columns" | "link":
+        case name if name in _LISTS_OF_NAMES:
             _require(
                 _all(value, list, _is_name) and len(set(value)) == len(value), f"distinct names as {key!r}"
             )

@@ -1,0 +1,63 @@
+"""Every problem file gives the status that it states, and its formula is right in every form."""
+
+import re
+from pathlib import Path
+
+import pytest
+from test_explanation import is_true
+
+from idme_asp import Formula, Status
+from idme_asp.explanation.steps import explained_steps
+from idme_asp.identification import solve
+from idme_asp.models.check import formula_fault
+from idme_asp.models.jacobian import jacobian_verdict
+from idme_asp.problem.files import read_problem, read_problem_file
+from idme_asp.rules.names import RULES
+
+ROOT = Path(__file__).parent.parent
+FILES = sorted(path for path in (ROOT / "instances").glob("*/*.toml") if path.parent.name != "data")
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_the_instance_has_its_stated_answer(path):
+    problem = read_problem(path)
+    result = solve(problem)
+    assert result.status == read_problem_file(path)["expect"]
+    assert path.read_text(encoding="utf-8").startswith("# ")
+    if result.formula:
+        assert formula_fault(problem, result.formula) is None
+        assert Formula.from_json(result.formula.to_json()).expression is result.formula.expression
+        assert result.formula.to_latex() and result.explain()
+        steps = explained_steps(problem, result.derivation)
+        assert all(is_true(problem.graph, claim) for step in steps for claim in step.independences)
+    elif result.status == Status.NOT_FOUND:
+        assert jacobian_verdict(problem).allows_formula
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("proxies/two-conditionals", "normalise"),
+        ("paper/proposition1-wide", "intermediary"),
+        ("beyond/rake", "rake"),
+        ("paper/fig1b", "invert"),
+        ("paper/fig1c", "proxy"),
+        ("proxies/hidden-mediator", "bridge"),
+        ("beyond/three-state-confounder", "eigen"),
+        ("beyond/differential-proxies", "eigen"),
+        ("beyond/instrument-and-proxy", "instrument"),
+        ("beyond/stacked-instruments", "linear"),
+    ],
+)
+def test_each_rule_can_be_switched_on_alone(name, rule):
+    problem = read_problem(ROOT / "instances" / f"{name}.toml")
+    helpers = ["invert"] if rule == "eigen" else []
+    assert solve(problem, rules=helpers).formula is None
+    assert formula_fault(problem, solve(problem, rules=[rule, *helpers]).formula) is None
+
+
+def test_the_docs_name_only_files_that_exist_and_every_rule():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+    assert all(f"`{rule}`" in (ROOT / "docs" / "rules.md").read_text(encoding="utf-8") for rule in RULES)

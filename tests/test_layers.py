@@ -1,0 +1,46 @@
+"""Imports point one way, and a plain identification loads no heavy library."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    "errors",
+    "problem",
+    "formula",
+    "models",
+    "rules",
+    "search",
+    "explanation",
+    "result",
+    "identification",
+    "drawing",
+    "listing",
+    "suggestion",
+    "estimation",
+    "batch",
+    "experiments",
+    "cli",
+]
+
+
+def test_each_package_imports_only_from_those_before_it():
+    upward = []
+    for path in (ROOT / "idme_asp").rglob("*.py"):
+        layer = path.relative_to(ROOT / "idme_asp").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if layer in LAYERS else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("idme_asp."):
+                used = node.module.split(".")[1]
+                upward += [(path.name, used)] * (LAYERS.index(used) > LAYERS.index(layer))
+    assert upward == []
+
+
+def test_two_proxies_need_no_numerical_library():
+    script = (
+        "import sys; from idme_asp.cli.main import main; main(['identify', 'instances/paper/fig1c.toml']);"
+        "sys.exit(any(name in sys.modules for name in ('numpy', 'sympy', 'networkx', 'pandas', 'flint')))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True)
+    assert run.returncode == 0 and b"identified-if" in run.stdout

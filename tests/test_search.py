@@ -1,0 +1,224 @@
+"""What the search finds, which formula it prefers, and how it stops."""
+
+import os
+import signal
+import subprocess
+import sys
+from itertools import combinations
+
+import pytest
+
+from idme_asp import InputError, Status, generate, identify
+from idme_asp.formula.tree import Probability, Solve, walk
+from idme_asp.identification import solve
+from idme_asp.models.check import formula_fault
+from idme_asp.problem.bits import subsets
+from idme_asp.problem.files import problem_from_dict
+from idme_asp.problem.term import canon
+from idme_asp.rules.setting import Setting
+from idme_asp.search import clock
+from idme_asp.search.backdoor import designs, smallest_adjustment
+
+PROXIES = "u -> x; u -> y; x -> y; u -> w; u -> z; z -> x"
+
+
+@pytest.mark.parametrize(
+    ("graph", "data", "expected"),
+    [
+        ("z -> x; z -> y; x -> y", "P(x,y,z)", "Σ_z P(y|z,x) P(z)"),
+        ("a -> x; b -> x; a -> c; b -> c; c -> y; x -> y", "P(a,b,c,x,y)", "Σ_c P(y|x,c) P(c)"),
+        ("z -> x; z -> m; z -> y; x -> m; m -> y; x -> y", "P(x,y,z,m)", "Σ_z P(y|z,x) P(z)"),
+        ("x -> m; m -> y; x <-> y", "P(x,m,y)", "Σ_m P(m|x) Σ_{x'} P(y|x',m) P(x')"),
+        ("x -> m; m -> n; n -> y; x <-> y", "P(x,m,y)", "Σ_m P(m|x) Σ_{x'} P(y|x',m) P(x')"),
+        (
+            "w -> z; z -> x; x -> y; w <-> x; w <-> y",
+            "P(w,z,x,y)",
+            "[Σ_w P(x,y|w,z) P(w)] / [Σ_w P(x|w,z) P(w)], for any value of z",
+        ),
+        (PROXIES, "P(x,y,z,w)", "P(y|Z,x) P(W|Z,x)^+ P(W)"),
+    ],
+)
+def test_the_first_formula_is_the_textbook_one(graph, data, expected):
+    assert str(identify(graph, [data], "P(y|do(x))").formula) == f"P(y|do(x)) = {expected}"
+
+
+def by_brute_force(setting):
+    """All that margins, conditionals, products and quotients of terms give, with no index and no order."""
+    graph, known = (
+        setting.graph,
+        {canon(setting.graph, v.outcomes, v.conditions, ~v.interventions) for v in setting.views},
+    )
+    splits = {
+        (canon(graph, a | b, c, active), canon(graph, a, b | c, active), canon(graph, b, c, active))
+        for active in subsets(graph.everything)
+        for c in subsets(active)
+        for a in subsets(active & ~c)
+        for b in subsets(active & ~c & ~a)
+        if a and b
+    }
+    while new := {t for s in splits if s[0] in known or known.issuperset(s[1:]) for t in s} - known:
+        known |= new
+    return setting.goal in known
+
+
+def test_without_rules_the_search_is_all_of_do_calculus():
+    verdicts = []
+    for raw in [*generate("sources", 4, 80), *generate("sources", 5, 30)]:
+        problem = problem_from_dict(raw)
+        verdicts.append(by_brute_force(Setting(problem, frozenset())))
+        assert (solve(problem, rules=[]).status == Status.IDENTIFIED) == verdicts[-1], raw
+    assert 30 < sum(verdicts) < 80
+
+
+def test_the_adjustment_set_is_a_smallest_valid_one():
+    sizes = []
+    for raw in generate("classic", 9, 150):
+        setting = Setting(problem_from_dict(raw), frozenset())
+        for design in designs(setting):
+            valid = [s for s in subsets(design.available) if design.effect.is_adjusted_by(setting.graph, s)]
+            step = smallest_adjustment(setting)
+            assert (step.link.bit_count() if step else 0) == (valid[0].bit_count() if valid else 0)
+            sizes.append(step.link.bit_count() if step else 0)
+    assert max(sizes) >= 2
+
+
+def test_a_formula_without_conditions_wins():
+    result = identify(f"{PROXIES}; x -> m; m -> y".replace("x -> y; ", ""), ["P(x,y,z,w,m)"], "P(y|do(x))")
+    assert result.status == Status.IDENTIFIED
+
+
+def test_the_smaller_inverse_wins():
+    result = identify(f"{PROXIES}; u -> v; u -> i; i -> x", ["P(x,y,z,w,v,i)"], "P(y|do(x))")
+    (inverse,) = (node for node in walk(result.formula.expression) if isinstance(node, Solve))
+    assert len(inverse.rows) == 1
+
+
+def test_undeclared_proxies_have_as_many_states_as_needed():
+    result = identify(PROXIES, ["P(x,y,z,w)"], "P(y|do(x))", {"u": 5})
+    assert result.status == Status.IDENTIFIED_IF
+    assert "w has at least 5 states" in str(result)
+
+
+def test_a_failed_search_is_no_proof():
+    result = identify(PROXIES, ["P(x,y,z,w)"], "P(y|do(x))", rules=[])
+    assert result.status == Status.NOT_FOUND
+
+
+def test_a_proof_names_the_factor_and_its_hedge():
+    result = identify("x -> m; m -> y; x <-> m", ["P(x,m,y)", "P(y|do(m))"], "P(y|do(x))")
+    assert result.status == Status.NOT_IDENTIFIABLE
+    assert "c-factor P(m|do(x))" in result.reason and "hedge {x, m}" in result.reason
+
+
+@pytest.mark.parametrize("family", ["classic", "studies", "pieces", "proxied", "selected"])
+def test_the_steps_for_large_problems_are_right(family):
+    """At 18 variables no closure takes in the whole problem, yet its models still fit in memory."""
+    results = [solve(problem_from_dict(raw)) for raw in generate(family, 18, 4)]
+    answered = [result for result in results if result.formula]
+    assert answered and all(formula_fault(r.problem, r.formula) is None for r in answered[:2])
+
+
+@pytest.mark.parametrize(
+    ("edges", "outside", "main"),
+    [
+        ("x -> y; x -> xs", ["P(xs|x)"], "xs,y"),
+        ("x -> y; x -> xs; y -> ys", ["P(xs|x)", "P(ys|y)"], "xs,ys"),
+        ("x -> y; u -> x; u -> y; u -> w", ["P(w|u)"], "x,y,w"),
+        (PROXIES, [], "x,y,z,w"),
+    ],
+)
+def test_proxies_are_found_among_many_covariates(edges, outside, main):
+    covariates = [f"c{number}" for number in range(60)]
+    graph = "; ".join([edges, *(f"{name} -> {end}" for name in covariates for end in "xy")])
+    result = identify(graph, [f"P({main},{','.join(covariates)})", *outside], "P(y|do(x))")
+    assert result.status == Status.IDENTIFIED_IF
+
+
+def test_proposition_1_is_found_inside_a_large_graph():
+    tail = [f"m{number}" for number in range(40)]
+    graph = " -> ".join(["x", "a", "b", *tail, "y"])
+    result = identify(graph, ["P(x,b)", "P(a,b)", "P(a,m0)", f"P({','.join(tail)},y)"], "P(y|do(x))")
+    assert result.status == Status.IDENTIFIED
+    assert {node.source for node in walk(result.formula.expression) if isinstance(node, Probability)} == {
+        0,
+        1,
+        2,
+        3,
+    }
+
+
+def test_many_partly_recorded_variables():
+    names = [f"v{number}" for number in range(9)]
+    edges = [" -> ".join(names), *(f"c -> r{name}" for name in names), "c -> v0; c -> v8"]
+    data = [f"P(c,{','.join(f'{name}*' for name in names)})"]
+    result = identify("; ".join(edges), data, "P(v8|do(v0))", missing={f"r{name}": name for name in names})
+    assert result.status == Status.IDENTIFIED
+
+
+def hard_problem():
+    """Many conditionals of a dense graph, none of which gives the query."""
+    names = [f"v{number}" for number in range(14)]
+    graph = "; ".join([f"{a} -> {b}" for a, b in combinations(names, 2)] + ["x -> v0; v13 -> y; x <-> v0"])
+    data = [f"P({','.join(names)},y|do(x),s)", f"P({','.join(names[::2])}|do(x))"]
+    return f"{graph}; y -> s; x <-> y".replace("x <-> v0; ", ""), data, "P(y|do(x))"
+
+
+def test_the_time_limit_ends_the_search(monkeypatch):
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(clock.time, "monotonic", lambda: next(ticks))
+    result = identify(*hard_problem(), time_limit=500)
+    assert result.status == Status.TIMEOUT and next(ticks) < 505
+
+
+@pytest.mark.parametrize("limit", [0, -1, float("nan"), "soon"])
+def test_the_time_limit_is_a_positive_number(limit):
+    with pytest.raises(InputError, match="positive number of seconds"):
+        identify("x -> y", ["P(x,y)"], "P(y)", time_limit=limit)
+
+
+def test_an_unknown_rule_gets_the_nearest_name():
+    with pytest.raises(InputError, match="did you mean 'normalise'"):
+        identify("x -> y", ["P(x,y)"], "P(y)", rules=["normalize"])
+
+
+ENDLESS = """
+import idme_asp
+try:
+    print(flush=True)
+    while True:
+        idme_asp.identify({!r}, ["P(x,y,z,w)"], "P(y|do(x))")
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+@pytest.mark.parametrize("delay", [0.30, 0.33, 0.37, 0.41])
+def test_ctrl_c_is_a_plain_keyboard_interrupt_even_inside_clingo(delay):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS.format(PROXIES)], stdout=subprocess.PIPE, text=True
+    ) as child:
+        child.stdout.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            child.wait(delay)
+        child.send_signal(signal.SIGINT)
+        try:
+            assert child.communicate(timeout=60)[0] == "stopped\n"
+        finally:
+            child.kill()
+
+
+SAME_EVERY_TIME = """
+import idme_asp
+for family, size in [("hidden", 5), ("mixed", 5), ("sources", 5), ("studies", 30), ("proxied", 18)]:
+    for raw in idme_asp.generate(family, size, 12):
+        print(idme_asp.identify(**{key: value for key, value in raw.items() if key != "id"}))
+"""
+
+
+def test_the_same_input_gives_the_same_output_in_every_process():
+    environments = [os.environ | {"PYTHONHASHSEED": seed, "PYTHONUTF8": "1"} for seed in "12"]
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", SAME_EVERY_TIME], env=env) for env in environments
+    )
+    assert first == second
