@@ -15,7 +15,7 @@ from idme_asp.identification import result_of, solve
 from idme_asp.models.check import formula_fault
 from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.files import problem_from_dict
-from idme_asp.problem.term import distribution_of
+from idme_asp.problem.term import distribution_of, free
 from idme_asp.rules.names import RULES
 from idme_asp.rules.replay import replayed
 from idme_asp.rules.setting import Setting
@@ -63,7 +63,7 @@ def test_formulas_are_right_and_proofs_agree_with_the_jacobian_test(family, size
 
 
 def steps_learned(problem):
-    """What the rules give when no goal stops them, so that steps which a query seldom needs are tested too."""
+    """What the rules give when no goal stops them, so that steps that are seldom needed get tested."""
     setting = Setting(problem, frozenset(RULES))
     everything = problem.graph.everything
     closure = Closure(
@@ -78,24 +78,20 @@ def steps_learned(problem):
     return setting, list(dict.fromkeys(step for last in learned for step in in_order(last)))
 
 
-@pytest.mark.parametrize(("family", "size"), [("mixed", 4), ("mixed", 5), ("sources", 4), ("hidden", 5)])
-def test_each_matrix_step_gives_its_term(family, size):
+def test_each_matrix_step_gives_its_term():
     checked = Counter()
-    for problem in problems(family, size, COUNT // 4):
-        setting, steps = steps_learned(problem)
-        for rule in RULES:
+    for kind in [("mixed", 4), ("mixed", 5), ("sources", 4), ("hidden", 5)]:
+        for problem in problems(*kind, COUNT // 3):
+            setting, steps = steps_learned(problem)
             # A term with a hidden variable in it may be known only up to the order of that variable's states.
-            plain = (s for s in steps if s.rule == rule and not s.unknowns and s.assumptions < 6)
-            for step in [
-                s
-                for s in plain
-                if not problem.graph.mask(distribution_of(problem.graph, s.term).variables)
-                & ~setting.mentioned
-            ][-2:]:
+            shown = [step for step in steps if not free(problem.graph, step.term) & ~setting.mentioned]
+            last_of_rule = {
+                s.rule: s for s in shown if s.rule in RULES and not s.unknowns and s.assumptions < 6
+            }
+            for rule, step in last_of_rule.items():
                 query = distribution_of(problem.graph, step.term)._replace(pins=step.pins)
                 asked = Setting(replace(problem, query=query), setting.rules)
-                asked.mentioned = setting.mentioned
                 formula = result_of(asked, replayed(asked, step, lambda *_: None)).formula
                 assert formula_fault(asked.problem, formula) is None, (rule, asked.problem.as_dict())
                 checked[rule] += 1
-    assert len(checked) >= 3
+    assert checked.keys() >= {"normalise", "intermediary", "invert", "proxy", "linear"}

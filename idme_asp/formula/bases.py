@@ -10,7 +10,7 @@ from idme_asp.formula.table import Array
 
 
 def cycle_rates(matrices: Array, inverses: Array, rank: int) -> tuple[Array, Array]:
-    """Where M[s,t] = B[s] · diagonal[s,t] · G[t]: each B[s] with columns that sum to 1, and the eigenvalues."""
+    """Where M[s,t] = B[s] · diagonal[s,t] · G[t]: each B[s], columns summing to 1, and the eigenvalues."""
     forward = matrices @ inverses[..., :1, :, :, :]
     backward = matrices[..., :1, :, :, :] @ inverses
     loops = backward @ forward[..., :1, :, :]
@@ -32,8 +32,9 @@ def aligned(bases: Array, carried: int) -> Array:
 def invariant_basis(matrices: Array, projections: Array, instruments: int) -> tuple[Array, Array]:
     """Bases B[s] of the column spaces such that Σ_s B[s]⁺ M[s] is the same at all values of the instruments.
 
-    There is no probe axis, and the instruments vary slowest along the columns. `projections` are the transposed
-    orthonormal bases. Also returned: the largest singular value that must vanish, and the least that must not.
+    There is no probe axis, and the instruments vary slowest along the columns. `projections` are the
+    transposed orthonormal bases. Also returned: the largest singular value that must vanish, and the least
+    that must not.
     """
     *stacks, contexts, rank, _ = projections.shape
     coordinates = (projections @ matrices).reshape([*stacks, contexts * rank, instruments, -1])

@@ -156,11 +156,11 @@ def summed(variables: Names, body: Expression) -> Expression:
 
 def _opened(variables: list[str], factors: Factors, free: frozenset[str]) -> list[str]:
     """Merges a sum that is the only factor into the sum around it."""
-    if len(factors) == 1 and type(inner := factors[0]) is Sum and free.isdisjoint(inner.variables):
-        if type(inner.body) is not Quotient:
-            factors[:] = _factors(inner.body)
-            return [*variables, *inner.variables]
-    return variables
+    inner = factors[0] if len(factors) == 1 else None
+    if type(inner) is not Sum or type(inner.body) is Quotient or not free.isdisjoint(inner.variables):
+        return variables
+    factors[:] = _factors(inner.body)
+    return [*variables, *inner.variables]
 
 
 def _summed_alone(name: str, factor: Expression) -> Expression | None:
@@ -168,11 +168,12 @@ def _summed_alone(name: str, factor: Expression) -> Expression | None:
     if type(factor) is Probability and name in factor.outcomes:
         outcomes = _without(factor.outcomes, [name])
         return reshaped(factor, outcomes, factor.conditions) if outcomes else ONE
-    if type(factor) is Solve and factor.right and name not in factor.rows + factor.columns:
-        if all(name not in side.free for side in (factor.left, factor.matrix) if side):
-            right = _summed_alone(name, factor.right)
-            return _with_right(factor, right) if right and right.free >= factor.right.free - {name} else None
-    return None
+    if type(factor) is not Solve or not factor.right or name in factor.rows + factor.columns:
+        return None
+    if any(name in side.free for side in (factor.left, factor.matrix) if side):
+        return None
+    right = _summed_alone(name, factor.right)
+    return _with_right(factor, right) if right and right.free >= factor.right.free - {name} else None
 
 
 def any_value(variables: Names, body: Expression) -> Expression:

@@ -6,12 +6,12 @@ from idme_asp.formula.table import Array
 
 
 def affine(block: Array) -> tuple[Array, Array]:
-    """The coefficients and constants of affine functions, from their values at each unit table and at zero."""
+    """Coefficients and constants of affine functions, from their values at each unit table and at zero."""
     return block[..., :-1] - block[..., -1:], block[..., -1:]
 
 
 def null_basis(projections: Array, rank: int) -> Array:
-    """Bases of the kernels of orthogonal projections. All stay close to the first, so that resamples compare."""
+    """Bases of the kernels of orthogonal projections. All stay near the first, so resamples compare."""
     complements = np.eye(projections.shape[-1]) - projections
     first = np.nan_to_num(complements[(0,) * (projections.ndim - 2)])
     return np.asarray(complements @ np.linalg.svd(first)[0][:, : len(first) - rank])

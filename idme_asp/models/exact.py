@@ -132,7 +132,7 @@ def kernel_within(basis: Residues, images: Residues) -> Residues:
 
 
 def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequence[int], most: int) -> int:
-    """A lower bound on the term's generic rank as a matrix, almost surely exact up to `most`; 0 if too large."""
+    """A lower bound on the term's generic rank, almost surely exact up to `most`; 0 if too large."""
     try:
         table = ModularModel(graph, [term], rows | columns, sizes, most).values(
             term, members(rows) + members(columns)

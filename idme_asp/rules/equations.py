@@ -15,8 +15,8 @@ from idme_asp.rules.step import Step
 class Equation(NamedTuple):
     """A route equals a known step, or another route, that has the same term.
 
-    Paired with itself, it does not vary with the variables that its term lacks. With an `outcome` as well, that
-    outcome's share of it does not vary with the variables that the outcome is independent of: a proportion.
+    Paired with itself, it does not vary with variables that its term lacks. With an `outcome` as well, it
+    is a proportion: that outcome's share does not vary with the variables that it is independent of.
     """
 
     route: Step

@@ -1,7 +1,8 @@
 """An instrument that ties together the strata of a hidden link.
 
 Let P(W,S,B|C) = Σ_U P(W|U,S) P(U,S,B|C). Each stratum S shows U in a basis of its own. If P(U,B|C) cannot
-depend on some variable, the instrument, then that fixes how the bases relate, and so every term that sums U out.
+depend on some variable, the instrument, then that fixes how the bases relate, and so every term that
+sums U out.
 """
 
 from idme_asp.problem.bits import members
@@ -17,7 +18,10 @@ from idme_asp.rules.step import Step, following
 def instrument(
     setting: Setting, premises: tuple[Step, ...], link: int, rows: int, strata: int
 ) -> Step | None:
-    """Premise: P(W,S,B|C), with W as the rows. Gives Σ_U P(W|U,S) P(U,B|C). Sides: these two, and P(U,S,B|C)."""
+    """Premise: P(W,S,B|C), with W as the rows. Gives Σ_U P(W|U,S) P(U,B|C).
+
+    Sides: these two, and P(U,S,B|C).
+    """
     graph, (whole,) = setting.graph, premises
     (outcomes, given, summed), active, fixed = whole.term, whole.term.variables, pinned(graph, whole.pins)
     if (
@@ -46,7 +50,7 @@ def instrument(
 def _ties_all_strata(
     setting: Setting, right: Term, link: int, strata: int, instruments: int, columns: int
 ) -> bool:
-    """Whether, in some model, the sums over the strata are the only combinations that the instruments leave alone."""
+    """Whether, in some model, the instruments leave only the sums over the strata alone."""
     from idme_asp.models.exact import PRIME, ModularModel, TooLarge, rank_of
 
     states, inner = setting.ranks.states, link | strata

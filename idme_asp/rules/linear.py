@@ -15,7 +15,7 @@ def unknown(setting: Setting, premises: tuple[Step, ...], term: Term) -> Step:
 
 
 def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ...]) -> Step | None:
-    """Premises: a route to the result, then both sides of each equation, whose `outcomes` mark the proportions.
+    """Premises: a route to the result, then both sides of each equation. `outcomes` mark the proportions.
 
     The unknown also sums to 1. The equations must fix the result in some model in which undeclared variables
     are binary. Proportions are quadratic, but linear in the products of two cells, and must fix those.

@@ -17,8 +17,8 @@ from idme_asp.rules.step import Step, following, in_order
 def eigen(setting: Setting, premises: tuple[Step, ...], link: int) -> Step | None:
     """Premises: P(W,Y|Z) and its margin P(W|Z), where W, Y and Z are independent given the hidden link U.
 
-    Then P(W,y|Z) P(W|Z)⁺ = P(W|U) diag P(y|U) P(W|U)⁺, whose eigenvectors give P(W|U) (Kuroki and Pearl 2014).
-    Sides: P(Y|U) and P(U|Z).
+    Then P(W,y|Z) P(W|Z)⁺ = P(W|U) diag P(y|U) P(W|U)⁺, whose eigenvectors give P(W|U) (Kuroki and Pearl
+    2014). Sides: P(Y|U) and P(U|Z).
     """
     graph, (joint, matrix) = setting.graph, (premise.term for premise in premises)
     rows, probes, given, active = (

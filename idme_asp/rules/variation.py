@@ -15,7 +15,7 @@ from idme_asp.rules.step import Step
 
 
 class Variation:
-    """Every array has an axis for each variable, of length 1 where it is absent, and a last one for directions."""
+    """Arrays have an axis for each variable, of length 1 where it is absent, and a last for directions."""
 
     def __init__(self, setting: Setting, terms: Sequence[Term], confounder_states: int) -> None:
         self.graph = setting.graph
@@ -118,7 +118,7 @@ class Variation:
         return True
 
     def impose_proportion(self, route: Step, outcome: int) -> bool:
-        """Adds a proportion, as equations in the coordinates of a solution and their products, if it is new."""
+        """Adds a proportion, as equations in a solution's coordinates and their products, if it is new."""
         if not self._over_solutions:
             true = np.broadcast_to(self._value(self.root.term), [*self._shape, 1])
             self._over_solutions[self.root] = np.concatenate(
@@ -142,7 +142,7 @@ class Variation:
         return bool(rank_of(self._products) == self._products.shape[1])
 
     def nullity_fixing(self, target: Step, equations: Sequence[Equation]) -> int | None:
-        """The dimension of the solutions of just these linear equations, or None if the target is not fixed."""
+        """The dimension of the solutions of just these linear equations, if the target is fixed."""
         self.starting_at(self.root)
         for equation in sorted(equations, key=lambda equation: equation.outcome):
             if equation.outcome:

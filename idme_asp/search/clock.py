@@ -1,4 +1,4 @@
-"""The time limit. Searches that may not finish also count their work, so that answers repeat on any machine."""
+"""The time limit. Long searches also count their work, so that answers repeat on any machine."""
 
 import time
 

@@ -40,7 +40,7 @@ class Cover:
         )
 
     def gaps(self) -> int:
-        """The variables in no known factor; if there are none, a least set that an exact cover must leave out."""
+        """The variables in no known factor; failing that, a least set that an exact cover leaves out."""
         self.update()
         if self._gaps is None:
             self._gaps = self.goal.variables & ~self.covered

@@ -1,4 +1,4 @@
-"""Runs the searches in order: proofs and polynomial steps first, and formulas without conditions before any with."""
+"""Runs the searches in order: cheap ones first, and formulas without conditions before any with."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Applies the rules to a closure until the goal is known, always taking the cheapest rule that adds something."""
+"""Applies the rules to a closure until the goal is known, always the cheapest rule that adds something."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain

@@ -43,8 +43,8 @@ class Fits:
         for link in members(as_left[0]):
             rights |= with_outcome[link]
         for right_set, left_set, right_index, left_index in zip(
-            as_right, as_left, self._as_right, self._as_left
-        ):  # noqa: B905
+            as_right, as_left, self._as_right, self._as_left, strict=True
+        ):
             for variable in members(right_set):
                 unfit_lefts |= left_index[variable]
                 right_index[variable] |= own

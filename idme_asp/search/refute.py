@@ -1,7 +1,7 @@
 """The first kind of proof that no formula exists.
 
-Pretend that each source gave the joint distribution of all its variables, hidden ones too. If Tian's algorithm
-still gets some c-factor of the query from none of them, no formula of any kind exists.
+Pretend that each source gave the joint distribution of all its variables, hidden ones too. If Tian's
+algorithm still gets some c-factor of the query from none of them, no formula of any kind exists.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Runs the encodings of `asp/` with clingo. Variables are passed by number, so names never meet the parser."""
+"""Runs the encodings of `asp/` with clingo. Variables go by number, so names never meet the parser."""
 
 import signal
 import threading

@@ -112,7 +112,7 @@ class Systems:
                     yield canon(graph, outcomes, given, term.variables | factor.term.variables), factor, leads
 
     def _widest(self, fixed: list[Step]) -> list[Step]:
-        """The fixed terms that are worth a step: a goal if there is one, else the unknown or the first few."""
+        """The fixed terms worth a step: a goal if there is one, else the unknown or the first few."""
         goals = [route for route in fixed if route.term in self.closure.goals]
         return goals or (fixed[:1] if fixed[:1] == [self.variation.root] else fixed[:4])
 
