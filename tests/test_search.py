@@ -147,6 +147,20 @@ def test_proposition_1_is_found_inside_a_large_graph():
     }
 
 
+@pytest.mark.parametrize("count", [2, 40])
+def test_a_case_control_study_is_rebuilt_from_the_prevalence_and_then_adjusted(count):
+    covariates = [f"c{number}" for number in range(count)]
+    graph = "; ".join(["x -> y; y -> s", *(f"{name} -> {end}" for name in covariates for end in "xy")])
+    result = identify(graph, [f"P(x,y,{','.join(covariates)}|s=1)", "P(y)"], "P(y|do(x))")
+    assert result.status == Status.IDENTIFIED
+    assert sum(isinstance(node, Probability) for node in walk(result.formula.expression)) <= 4
+
+
+def test_a_failure_names_the_hidden_variable():
+    result = identify("u -> x; u -> y; x -> y", ["P(x,y)"], "P(y|do(x))")
+    assert "No distribution names {u}" in result.reason
+
+
 def test_many_partly_recorded_variables():
     names = [f"v{number}" for number in range(9)]
     edges = [" -> ".join(names), *(f"c -> r{name}" for name in names), "c -> v0; c -> v8"]

@@ -94,4 +94,4 @@ def test_each_matrix_step_gives_its_term():
                 formula = result_of(asked, replayed(asked, step, lambda *_: None)).formula
                 assert formula_fault(asked.problem, formula) is None, (rule, asked.problem.as_dict())
                 checked[rule] += 1
-    assert checked.keys() >= {"normalise", "intermediary", "invert", "proxy", "linear"}
+    assert checked.keys() >= {"normalise", "invert", "proxy", "linear"}

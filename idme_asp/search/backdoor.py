@@ -9,11 +9,12 @@ from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import canon, free
 from idme_asp.rules.adjustment import Effect, adjust
-from idme_asp.rules.calculus import source
+from idme_asp.rules.calculus import product, source
 from idme_asp.rules.pins import pinned
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
 from idme_asp.rules.views import View
+from idme_asp.search.pool import Pool
 
 Node = tuple[str, int]
 Network = dict[Node, dict[Node, int]]  # the capacity that is left on each edge
@@ -40,32 +41,52 @@ class Design(NamedTuple):
         )
 
 
-def designs(setting: Setting) -> Iterator[Design]:
+def _effect(setting: Setting, intervened: int) -> Effect | None:
+    """The query as an effect within a study that intervenes on these variables, if it is one."""
     graph, query, goal = setting.graph, setting.problem.query, setting.goal
-    relevant = free(graph, goal)
+    relevant, active = free(graph, goal), graph.everything & ~intervened
     treatments, conditions = (
-        graph.mask(query.interventions) & relevant,
+        graph.mask(query.interventions) & relevant & active,
         graph.mask(query.conditions) & relevant,
     )
+    if treatments and canon(graph, goal.outcomes, conditions, active & ~treatments) == goal:
+        return Effect(goal.outcomes, treatments, conditions, active)
+    return None
+
+
+def designs(setting: Setting) -> Iterator[Design]:
+    graph = setting.graph
     for strata in setting.views:
         observed = strata.outcomes | strata.conditions
-        effect = Effect(
-            goal.outcomes,
-            treatments & ~strata.interventions,
-            conditions,
-            graph.everything & ~strata.interventions,
-        )
-        if (
-            not effect.treatments
-            or goal.outcomes & ~strata.outcomes
-            or (effect.treatments | conditions) & ~observed
-        ):
-            continue
-        if canon(graph, goal.outcomes, conditions, effect.active & ~treatments) == goal:
-            allowed = observed & ~effect.forbidden(graph) & ~conditions & ~pinned(graph, strata.pins)
+        effect = None if setting.goal.outcomes & ~strata.outcomes else _effect(setting, strata.interventions)
+        if effect and not (effect.treatments | effect.conditions) & ~observed:
+            allowed = observed & ~effect.forbidden(graph) & ~effect.conditions & ~pinned(graph, strata.pins)
             for weights in dict.fromkeys([strata, *setting.views]):
                 if available := allowed & weights.outcomes & ~pinned(graph, weights.pins):
                     yield Design(effect, strata, weights, available)
+
+
+def adjustment_in_joins(pool: Pool) -> Step | None:
+    """Adjustment for a smallest set within a distribution that several sources give together."""
+    setting, graph = pool.setting, pool.graph
+    for known, origin in pool.studies:
+        intervened = free(graph, known.term) & ~known.term.variables
+        effect = None if known.term.conditions or isinstance(origin, View) else _effect(setting, intervened)
+        if effect and (
+            cut := _minimum_cut(
+                graph, effect, known.term.outcomes & ~effect.forbidden(graph) & ~effect.conditions
+            )
+        ):
+            outcomes, treatments, conditions, active = effect
+            terms = (
+                canon(graph, cut, conditions, active),
+                canon(graph, outcomes, treatments | cut | conditions, active),
+            )
+            weights, strata = (pool.read(term, setting.goal_pins) for term in terms)
+            step = weights and strata and product(setting, (weights, strata), cut)
+            if step and step.term == setting.goal:
+                return step
+    return None
 
 
 def smallest_adjustment(setting: Setting) -> Step | None:

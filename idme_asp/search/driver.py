@@ -8,24 +8,27 @@ from idme_asp.rules.replay import replayed
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
 from idme_asp.search.aimed import DEEPEST_PURSUIT, by_all_means, with_proxies, without_conditions
-from idme_asp.search.backdoor import smallest_adjustment
+from idme_asp.search.backdoor import adjustment_in_joins, smallest_adjustment
 from idme_asp.search.clock import Clock
 from idme_asp.search.closure import Closure
 from idme_asp.search.cover import Cover
 from idme_asp.search.exhaust import Exhaustion
 from idme_asp.search.pool import Pool
-from idme_asp.search.refute import explained, obstacle, source_spans
+from idme_asp.search.refute import explained, hidden_explained, obstacle, source_spans
 
 # Up to this many variables in play, one closure takes in the whole problem.
 MOST_FOR_CLOSURE = 16
 # Up to this many, that closure costs less than joining whole sources first.
 MOST_WITHOUT_JOINS = 10
-# Up to this many, it also costs less than raising new queries for what proxies lack.
+# Joining so few studies costs little at any size, and gives a plainer formula than the closure.
+FEW_STUDIES = 4
+# Up to this many variables, the closure also costs less than raising new queries for what proxies lack.
 MOST_WITHOUT_PURSUIT = 7
 # Bounds on counted work. A unit takes about 10 microseconds.
 CALCULUS_WORK = 1_500_000
 UNCONDITIONAL_WORK = 30_000
 CONDITIONAL_WORK = 200_000
+LAST_CHANCE_WORK = 20_000  # once only undeclared variables with more than two states could help
 
 
 class NoFormula(NamedTuple):
@@ -41,6 +44,7 @@ class Search:
         self.pool = Pool(setting, clock)
         self.cover = Cover(self.pool, setting.goal)
         self.notes: list[str] = []
+        self.needs_more_states = False
         self.variables = setting.goal.variables
         for study in self.pool.studies:
             self.variables |= study.step.term.variables
@@ -58,15 +62,22 @@ class Search:
         if found := obstacle(setting, spans):
             yield NoFormula(True, explained(setting, found))
         hidden = self.variables & ~setting.mentioned
-        needs_conditions = bool(hidden and obstacle(setting, spans, hidden))
-        if not needs_conditions:
+        blocked = obstacle(setting, spans, hidden) if hidden else None
+        needs_conditions = blocked is not None
+        if blocked:
+            self.notes.append(hidden_explained(setting, blocked, hidden))
+        else:
             yield smallest_adjustment(setting)
             yield cover.solve()
         if not self.uses_closure:
             return
         count = self.variables.bit_count()
-        if count > MOST_WITHOUT_JOINS and pool.join():
-            yield cover.solve()
+        if (
+            (count > MOST_WITHOUT_JOINS or len(pool.studies) <= FEW_STUDIES)
+            and pool.join()
+            and not needs_conditions
+        ):
+            yield adjustment_in_joins(pool) or cover.solve()
         if count <= MOST_FOR_CLOSURE:
             yield from self._by_one_closure(needs_conditions)
         else:
@@ -104,7 +115,8 @@ class Search:
         if setting.rules:
             yield self._jacobian_proof()
         if setting.rules & CONDITIONAL_RULES:
-            yield self._checked(rules.conditional(CONDITIONAL_WORK, wide=True))
+            work = LAST_CHANCE_WORK if self.needs_more_states else CONDITIONAL_WORK
+            yield self._checked(rules.conditional(work, wide=True))
             self._note_if_cut(rules.was_cut)
 
     def _by_local_closures(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
@@ -132,5 +144,7 @@ class Search:
         verdict = jacobian_verdict(self.setting.problem)
         if verdict and verdict.proves_no_formula:
             return NoFormula(True, verdict.reason)
-        self.notes += [verdict.reason] if verdict else []
+        if verdict:
+            self.notes.append(verdict.reason)
+            self.needs_more_states = not verdict.allows_formula
         return None

@@ -105,6 +105,7 @@ class Splits:
             ways.append(self.closure.ways_to(term))
             if not ways[-1]:
                 break
+            self.closure.work += len(ways[-1]) if self.closure.known_pinned else 0
         return combinations_of(*ways)
 
     def _is_wanted(self, left: Term, right: Term, link: int) -> bool:

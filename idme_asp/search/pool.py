@@ -115,8 +115,8 @@ class Pool:
         return len(self.studies) > before
 
     def _may_join(self, top: Term, bottom: Term) -> bool:
-        """Whether the bottom has some of the top's conditions, and the two seem to be of one experiment."""
-        if not top.conditions & bottom.outcomes:
+        """Whether the bottom could undo some of the top's conditions, and the two seem of one experiment."""
+        if not top.conditions or not (top.conditions | top.outcomes) & bottom.outcomes:
             return False
         graph, inner = self.graph, top.outcomes | top.summed
         return not (
@@ -137,6 +137,8 @@ class Pool:
                 rest = canon(
                     graph, top.outcomes & ~shared, top.conditions | shared & top.outcomes, top.variables
                 )
+                if not top.conditions & (shared | ~rest.conditions):
+                    continue
                 first, second = within(setting, lower.origin, weights), within(setting, upper.origin, rest)
                 if first and second and (step := product(setting, (first, second), 0)):
                     return step

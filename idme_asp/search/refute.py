@@ -4,6 +4,8 @@ Pretend that each source gave the joint distribution of all its variables, hidde
 algorithm still gets some c-factor of the query from none of them, no formula of any kind exists.
 """
 
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from idme_asp.problem.graph import Graph
@@ -70,6 +72,15 @@ def explained(setting: Setting, found: Obstacle) -> str:
         which = "Each other source" if hedged else "Each source"
         lines.append(f"{which} intervenes on a variable of {needed}, or does not depend on its mechanism.")
     return " ".join(lines)
+
+
+def hidden_explained(setting: Setting, found: Obstacle, hidden: int) -> str:
+    graph = setting.graph
+    blamed = hidden & (found.factor.variables | reduce(or_, found.hedges, 0))
+    return (
+        f"No distribution names {_listed(graph, blamed)}, which is therefore hidden. So do-calculus cannot give "
+        f"the c-factor {distribution_of(graph, found.factor)}, and any formula would need a rank condition."
+    )
 
 
 def _listed(graph: Graph, variables: int) -> str:
