@@ -11,3 +11,7 @@ class EvaluationError(ValueError):
 
 class RankError(EvaluationError):
     """A matrix of the formula lacks the rank that its condition asks for."""
+
+
+class TooLargeError(Exception):
+    """An exact check would need too large a table. Its caller goes on without it, so users never see this."""

@@ -9,7 +9,7 @@ import sympy
 from formula_samples import dyadic_model, exact_table
 from test_estimate import counts
 
-from idme_asp import RankError, estimate
+from idme_asp import RankError, estimate, identify
 from idme_asp.formula.table import Table
 from idme_asp.identification import solve
 from idme_asp.models.random import RandomModel
@@ -63,3 +63,10 @@ def test_tables_without_information_give_an_error_and_no_number(path):
             formula.evaluate(flat)
     else:
         assert formula.evaluate(flat).values == pytest.approx(0.5)
+
+
+def test_a_matrix_too_small_for_its_link_is_a_rank_error():
+    graph = "u -> x; u -> y; u -> b; v -> y; v -> a; v -> b; c -> a; a -> b; u -> v"
+    result = identify(graph, ["P(x,y,a,b,c)"], "P(b|do(a))", {"u": 2, "v": 2}, rules=["instrument"])
+    with pytest.raises(RankError):
+        result.formula.evaluate(RandomModel(result.problem, 0).tables())

@@ -169,6 +169,33 @@ def test_many_partly_recorded_variables():
     assert result.status == Status.IDENTIFIED
 
 
+DENSE = "; ".join(f"{a} <-> {b}" for a, b in combinations("bcdexy", 2))
+
+
+@pytest.mark.parametrize(
+    ("graph", "data", "query", "states"),
+    [
+        (DENSE, ["P(y|b,c,d,e,x)", "P(x|b)"], "P(y|x)", {}),
+        ("u -> x; u -> y; x -> y", ["P(x,y)"], "P(y|do(x))", dict.fromkeys("uxy", 130)),
+        ("u -> y; u -> z; u <-> w", ["P(y|z)", "P(w|z)"], "P(y)", dict.fromkeys("uwz", 4)),
+        ("y -> ys; y -> z", ["P(ys)", "P(ys|y)", "P(z|y=0)", "P(z|y=1)", "P(z|y=2)"], "P(y)", {"ys": 2}),
+    ],
+    ids=["dense confounding", "many states", "singular in a small model", "three states by pins"],
+)
+def test_exact_checks_that_fail_lose_only_their_step(graph, data, query, states):
+    assert identify(graph, data, query, states).status == Status.NOT_FOUND
+
+
+def test_a_pin_reaches_the_leaves_of_a_very_deep_formula():
+    edges, names = ["x -> y"], ["x", "y"]
+    for number in range(45):
+        z, w, before = f"z{number}", f"w{number}", (f"w{number - 1}", f"z{number - 1}") if number else "xx"
+        edges += [f"{w} -> {z} -> {before[0]}", f"{before[1]} <-> {w} <-> y"]
+        names += [w, z]
+    result = identify("; ".join(edges), [f"P({','.join(names)})"], "P(y|do(x=1))")
+    assert result.formula.expression.free == {"y"}
+
+
 def hard_problem():
     """Many conditionals of a dense graph, none of which gives the query."""
     names = [f"v{number}" for number in range(14)]

@@ -9,9 +9,9 @@ from idme_asp.explanation.independences import (
     of_distribution,
     products_in,
 )
-from idme_asp.formula.build import restricted
 from idme_asp.formula.formula import Formula
 from idme_asp.formula.notation import TEXT
+from idme_asp.formula.restriction import restricted
 from idme_asp.formula.tree import AnyValue, At, Expression, Probability
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph

@@ -1,16 +1,77 @@
-"""Tables P(rows | link, context) of a hidden link, in one basis at all values of the context.
+"""Tables P(rows | link, context) of a hidden link, which are known only up to a change of its states."""
 
-In each function the matrices' last four axes are the context, the probes, the rows and the columns.
-"""
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from idme_asp.formula.matrices import shared_eigenvectors
-from idme_asp.formula.table import Array
+from idme_asp.formula.matrices import as_matrices, shared_eigenvectors
+from idme_asp.formula.table import Array, Table
+from idme_asp.formula.tree import ContextRates, CycleRates, ErrorRates, Rates
+
+if TYPE_CHECKING:
+    from idme_asp.formula.evaluator import Evaluator
+
+
+def error_rates(evaluator: "Evaluator", node: ErrorRates) -> Table:
+    joint, matrix = evaluator.tables[node.joint], evaluator.tables[node.matrix]
+    carried = [name for name in joint.variables if name not in node.joint.free]
+    family = carried + sorted(node.joint.free.difference(node.rows, node.columns))
+    matrices = as_matrices(matrix, family, node.rows, node.columns)
+    first, second = evaluator.invert(node, family, matrices)
+    operators = as_matrices(joint, family, node.rows, node.columns) @ first @ second
+    operators = operators.reshape([*operators.shape[: len(carried)], -1, *operators.shape[-2:]])
+    rates, eigenvalues = shared_eigenvectors(operators, evaluator.needed_rank(node, matrices) or 1)
+    rates = np.where(evaluator.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
+    return _rates_table(evaluator, node, rates, carried, joint)
+
+
+def context_rates(evaluator: "Evaluator", node: ContextRates) -> Table:
+    matrix, is_cycle = evaluator.tables[node.matrix], isinstance(node, CycleRates)
+    inner = (*node.context, *node.probes) if is_cycle else node.context
+    # Axes that are no variables come first, so that the diagnostics find them.
+    outer = [name for name in matrix.variables if name not in (*inner, *node.rows, *node.columns)]
+    outer.sort(key=node.matrix.free.__contains__)
+    columns = sorted(node.columns, key=lambda name: name not in node.probes)
+    matrices = as_matrices(matrix, [*outer, *inner], node.rows, columns)
+    first, second = evaluator.invert(node, [*outer, *inner], matrices)
+    if (rank := evaluator.needed_rank(node, matrices) or 1) > min(matrices.shape[-2:]):
+        family = [*outer, *node.context]
+        blank = np.full([*(matrix.sizes[name] for name in family), matrices.shape[-2], rank], np.nan)
+        return _rates_table(evaluator, node, blank, family, matrix)
+    contexts, probes = (
+        math.prod(matrix.sizes[name] for name in names) for names in (node.context, node.probes)
+    )
+    shape = [*matrices.shape[: len(outer)], contexts, *([probes] if is_cycle else [])]
+    matrices, first, second = (
+        array.reshape([*shape, *array.shape[-2:]]) for array in (matrices, first, second)
+    )
+    if is_cycle:
+        rates, spectrum = cycle_rates(matrices, first @ second, second.shape[-2])
+    else:
+        rates, spectra = invariant_basis(matrices, second, probes)
+        carried = len(set(outer) - node.matrix.free)
+        rates, spectra = aligned(rates, carried), spectra.reshape([*shape[:carried], -1, 2])
+        spectrum = np.stack([spectra[..., 0].max(axis=-1), spectra[..., 1].min(axis=-1)], axis=-1)
+    apart = evaluator.has_gaps(node, spectrum)
+    rates = np.where(apart.reshape([*apart.shape, *[1] * (rates.ndim - apart.ndim)]), rates, np.nan)
+    return _rates_table(evaluator, node, rates, [*outer, *node.context], matrix)
+
+
+def _rates_table(
+    evaluator: "Evaluator", node: Rates, rates: Array, family: Sequence[str], known: Table
+) -> Table:
+    shape = [known.sizes[name] for name in (*family, *node.rows)]
+    shape += evaluator.shape(node.link) if len(node.link) > 1 else [-1]
+    return Table([*family, *node.rows, *node.link], rates.reshape(shape))
 
 
 def cycle_rates(matrices: Array, inverses: Array, rank: int) -> tuple[Array, Array]:
-    """Where M[s,t] = B[s] · diagonal[s,t] · G[t]: each B[s], columns summing to 1, and the eigenvalues."""
+    """Where M[s,t] = B[s] · diagonal[s,t] · G[t]: each B[s], columns summing to 1, and the eigenvalues.
+
+    The last four axes are the context s, the probes t, the rows and the columns.
+    """
     forward = matrices @ inverses[..., :1, :, :, :]
     backward = matrices[..., :1, :, :, :] @ inverses
     loops = backward @ forward[..., :1, :, :]
@@ -32,9 +93,9 @@ def aligned(bases: Array, carried: int) -> Array:
 def invariant_basis(matrices: Array, projections: Array, instruments: int) -> tuple[Array, Array]:
     """Bases B[s] of the column spaces such that Σ_s B[s]⁺ M[s] is the same at all values of the instruments.
 
-    There is no probe axis, and the instruments vary slowest along the columns. `projections` are the
-    transposed orthonormal bases. Also returned: the largest singular value that must vanish, and the least
-    that must not.
+    The last axes are s, rows and columns, and the instruments vary slowest along the columns.
+    `projections` are the transposed orthonormal bases. Also returned: the largest singular value that
+    must vanish, and the least that must not.
     """
     *stacks, contexts, rank, _ = projections.shape
     coordinates = (projections @ matrices).reshape([*stacks, contexts * rank, instruments, -1])

@@ -1,12 +1,10 @@
 """Constructors that keep a formula tidy, by identities that hold on any tables whatever."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from idme_asp.formula.tree import (
     ONE,
     AnyValue,
-    At,
-    Binder,
     Expression,
     Probability,
     Product,
@@ -180,37 +178,3 @@ def any_value(variables: Names, body: Expression) -> Expression:
     if type(body) is AnyValue:
         variables, body = variables + body.variables, body.body
     return AnyValue(variables, body) if variables else body
-
-
-def restricted(expression: Expression, pins: Mapping[str, str]) -> Expression:
-    """The expression with some of its free variables fixed, written into the leaves where possible."""
-    done: dict[tuple[Expression, frozenset[str]], Expression] = {}
-
-    def at(node: Expression, names: frozenset[str]) -> Expression:
-        names &= node.free
-        if names and (node, names) not in done:
-            done[node, names] = fixed(node, names)
-        return done.get((node, names), node)
-
-    def fixed(node: Expression, names: frozenset[str]) -> Expression:
-        own = tuple((name, pins[name]) for name in sorted(names))
-        if isinstance(node, Probability):
-            return Probability(
-                node.source,
-                node.outcomes,
-                node.conditions,
-                node.interventions,
-                tuple(sorted(node.pins + own)),
-            )
-        if isinstance(node, Product | Quotient | Binder | At):
-            return node.with_children(lambda child: at(child, names))
-        if isinstance(node, Solve):
-            indices = names & {*(() if node.left else node.columns), *(() if node.right else node.rows)}
-            left = node.left and at(node.left, names.difference(node.columns))
-            right = node.right and at(node.right, names.difference(node.rows))
-            matrix = at(node.matrix, names.difference(node.rows, node.columns))
-            node = Solve(left, matrix, right, node.rows, node.columns, node.link)
-            own = tuple(pin for pin in own if pin[0] in indices)
-        return At(own, node) if own else node
-
-    return at(expression, frozenset(pins))

@@ -1,12 +1,12 @@
 """The table that each node of a formula stands for."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from idme_asp.errors import InputError
-from idme_asp.formula.bases import aligned, cycle_rates, invariant_basis
+from idme_asp.formula.bases import context_rates, error_rates
 from idme_asp.formula.leaves import state_number
 from idme_asp.formula.matrices import (
     NEGLIGIBLE,
@@ -15,16 +15,14 @@ from idme_asp.formula.matrices import (
     as_matrices,
     least_gap,
     raked,
-    shared_eigenvectors,
     whole_lines,
 )
-from idme_asp.formula.systems import affine, in_products, null_basis
+from idme_asp.formula.systems import CELL, OTHER_CELL, solution_table
 from idme_asp.formula.table import Array, Table, contract, divide, joint_sizes
 from idme_asp.formula.tree import (
     AnyValue,
     At,
     ContextRates,
-    CycleRates,
     Equation,
     ErrorRates,
     Expression,
@@ -40,8 +38,7 @@ from idme_asp.formula.tree import (
     Unknown,
 )
 
-# No variable has a name with a NUL, so these axes clash with none.
-CELL, OTHER_CELL, INNER = "\0cell", "\0other cell", "\0inner"
+INNER = "\0inner"  # no variable has a name with a NUL, so this axis clashes with none
 Inverting = Solve | Rates | Solution | Proportion
 
 
@@ -111,16 +108,16 @@ class Evaluator:
             case Solve():
                 return self._solve(node)
             case ErrorRates():
-                return self._error_rates(node)
+                return error_rates(self, node)
             case ContextRates():
-                return self._context_rates(node)
+                return context_rates(self, node)
             case Raked(rows=rows, columns=columns):
                 family = [name for name in joint_sizes(parts) if name not in rows + columns]
                 table = raked(*(as_matrices(part, family, rows, columns) for part in parts))
                 return Table([*family, *rows, *columns], table)
             case Unknown(variables):
                 # Along CELL: each unit table, then the zero table, which shows an equation's constant.
-                shape = self._shape(variables)
+                shape = self.shape(variables)
                 cells = math.prod(shape)
                 return Table([*variables, CELL], np.eye(cells, cells + 1).reshape([*shape, cells + 1]))
             case Proportion():
@@ -129,7 +126,7 @@ class Evaluator:
             case Equation():
                 return _difference(*parts)
             case Solution():
-                return self._solution(node)
+                return solution_table(self, node)
         raise TypeError(node)
 
     def state(self, name: str, label: str, size: int) -> int:
@@ -162,14 +159,14 @@ class Evaluator:
     def has_gaps(self, node: Rates, eigenvalues: Array) -> Mask:
         return np.asarray(least_gap(eigenvalues) > 1e3 * NEGLIGIBLE)
 
-    def _invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
+    def invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
         parts = Decomposition.of(matrices)
         self.ranks[node] = int(parts.nonzero.sum(axis=-1).max(initial=0))
         rank = self.needed_rank(node, matrices)
         usable = parts.defined & self.has_rank(node, family, parts, rank) if rank else parts.defined
         return parts.inverse_halves(rank, usable)
 
-    def _shape(self, variables: Sequence[str]) -> list[int]:
+    def shape(self, variables: Sequence[str]) -> list[int]:
         for name in variables:
             if name not in self.sizes:
                 raise InputError(f"the formula needs the number of states of {name!r}; declare it in states")
@@ -182,7 +179,7 @@ class Evaluator:
         gaps = as_matrices(self.gaps(matrix), family, node.rows, node.columns) > 0
         # Any rows and columns that reach the link's rank will do, so empty strata may be left out.
         rows, columns = whole_lines(gaps if _has_spare_lines(node) else np.zeros_like(gaps))
-        first, second = self._invert(node, family, np.where(rows & columns, matrices, 0.0))
+        first, second = self.invert(node, family, np.where(rows & columns, matrices, 0.0))
         first, second = first * columns.mT, second * rows.mT
         halves = []
         for values, names, side in ((first, node.columns, node.left), (second.mT, node.rows, node.right)):
@@ -190,79 +187,6 @@ class Evaluator:
             half = Table([*axes, INNER], values.reshape([*(matrix.sizes[name] for name in axes), -1]))
             halves.append(half if side is None else contract([half, self.tables[side]], names))
         return contract(halves, [INNER])
-
-    def _error_rates(self, node: ErrorRates) -> Table:
-        joint, matrix = self.tables[node.joint], self.tables[node.matrix]
-        carried = [name for name in joint.variables if name not in node.joint.free]
-        family = carried + sorted(node.joint.free.difference(node.rows, node.columns))
-        matrices = as_matrices(matrix, family, node.rows, node.columns)
-        first, second = self._invert(node, family, matrices)
-        operators = as_matrices(joint, family, node.rows, node.columns) @ first @ second
-        operators = operators.reshape([*operators.shape[: len(carried)], -1, *operators.shape[-2:]])
-        rates, eigenvalues = shared_eigenvectors(operators, self.needed_rank(node, matrices) or 1)
-        rates = np.where(self.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
-        return self._rates_table(node, rates, carried, joint)
-
-    def _context_rates(self, node: ContextRates) -> Table:
-        matrix, is_cycle = self.tables[node.matrix], isinstance(node, CycleRates)
-        inner = (*node.context, *node.probes) if is_cycle else node.context
-        # Axes that are no variables come first, so that the diagnostics find them.
-        outer = [name for name in matrix.variables if name not in (*inner, *node.rows, *node.columns)]
-        outer.sort(key=node.matrix.free.__contains__)
-        columns = sorted(node.columns, key=lambda name: name not in node.probes)
-        matrices = as_matrices(matrix, [*outer, *inner], node.rows, columns)
-        first, second = self._invert(node, [*outer, *inner], matrices)
-        contexts, probes = (
-            math.prod(matrix.sizes[name] for name in names) for names in (node.context, node.probes)
-        )
-        shape = [*matrices.shape[: len(outer)], contexts, *([probes] if is_cycle else [])]
-        matrices, first, second = (
-            array.reshape([*shape, *array.shape[-2:]]) for array in (matrices, first, second)
-        )
-        if is_cycle:
-            rates, spectrum = cycle_rates(matrices, first @ second, second.shape[-2])
-        else:
-            rates, spectra = invariant_basis(matrices, second, probes)
-            carried = len(set(outer) - node.matrix.free)
-            rates, spectra = aligned(rates, carried), spectra.reshape([*shape[:carried], -1, 2])
-            spectrum = np.stack([spectra[..., 0].max(axis=-1), spectra[..., 1].min(axis=-1)], axis=-1)
-        apart = self.has_gaps(node, spectrum)
-        rates = np.where(apart.reshape([*apart.shape, *[1] * (rates.ndim - apart.ndim)]), rates, np.nan)
-        return self._rates_table(node, rates, [*outer, *node.context], matrix)
-
-    def _rates_table(self, node: Rates, rates: Array, family: Sequence[str], known: Table) -> Table:
-        shape = [known.sizes[name] for name in (*family, *node.rows)]
-        shape += self._shape(node.link) if len(node.link) > 1 else [-1]
-        return Table([*family, *node.rows, *node.link], rates.reshape(shape))
-
-    def _solution(self, node: Solution) -> Table:
-        parts = (*node.equations, node.target)
-        variables = frozenset([CELL, OTHER_CELL]).union(*(part.free for part in parts))
-        sizes = joint_sizes(self.tables[part] for part in parts)
-        carried = [name for name in sizes if name not in variables]
-
-        def stacked(chosen: Iterable[Expression], cells: Sequence[str]) -> Array:
-            blocks = (as_matrices(self.tables[part], carried, sorted(part.free), cells) for part in chosen)
-            stacks = [sizes[name] for name in carried]
-            return np.concatenate([np.broadcast_to(b, [*stacks, *b.shape[-2:]]) for b in blocks], axis=-2)
-
-        proportions = [equation for equation in node.equations if isinstance(equation, Proportion)]
-        system, constants = affine(stacked((e for e in node.equations if e not in proportions), [CELL]))
-        weights, offsets = affine(stacked([node.target], [CELL]))
-        first, second = self._invert(node, carried, system)
-        solution, rank = -first @ (second @ constants), self.needed_rank(node, system)
-        if proportions:
-            directions = null_basis(first @ (second @ system), rank or self.ranks[node])
-            products, constants = in_products(stacked(proportions, [CELL, OTHER_CELL]), directions, solution)
-            first, second = self._invert(proportions[0], carried, products)
-            solution = solution - directions @ (first @ (second @ constants))[..., : directions.shape[-1], :]
-        values = offsets + weights @ solution
-        if rank is None and not proportions:
-            unfixed = np.abs(weights @ first @ (second @ system) - weights).max(axis=-1, keepdims=True) > 1e-6
-            values = np.where(unfixed, np.nan, values)
-        axes = [*carried, *sorted(node.free)]
-        sizes |= self.tables[node.target].sizes
-        return Table(axes, values.reshape([sizes[name] for name in axes]))
 
 
 def _along_other_cell(table: Table) -> Table:

@@ -10,6 +10,7 @@ import flint
 import numpy as np
 from numpy.typing import NDArray
 
+from idme_asp.errors import TooLargeError
 from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term
@@ -18,10 +19,6 @@ PRIME = 2**31 - 1  # the product of two residues fits 64 bits
 LARGEST_TABLE = 2**21
 Residues = NDArray[np.int64]
 Factor = tuple[tuple[int, ...], Residues]  # axes in rising order; confounders are numbered below 0
-
-
-class TooLarge(Exception):
-    pass
 
 
 class ModularModel:
@@ -61,7 +58,7 @@ class ModularModel:
     def _shape(self, axes: Sequence[int], among: Sequence[int]) -> list[int]:
         shape = [self._sizes[axis] if axis in axes else 1 for axis in among]
         if math.prod(shape) > LARGEST_TABLE:
-            raise TooLarge
+            raise TooLargeError
         return shape
 
     def _multiply(self, factors: Sequence[Factor]) -> Factor:
@@ -137,6 +134,6 @@ def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequen
         table = ModularModel(graph, [term], rows | columns, sizes, most).values(
             term, members(rows) + members(columns)
         )
-    except TooLarge:
+    except TooLargeError:
         return 0
     return rank_of(table.reshape(math.prod(table.shape[: rows.bit_count()]), -1))

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
-from idme_asp.errors import InputError
-from idme_asp.models.layout import Layout, TooLargeError
+from idme_asp.errors import InputError, TooLargeError
+from idme_asp.models.layout import Layout
 from idme_asp.models.tangents import Tangents
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem, make_problem

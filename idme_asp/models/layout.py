@@ -2,6 +2,7 @@
 
 import math
 
+from idme_asp.errors import TooLargeError
 from idme_asp.models.states import state_labels
 from idme_asp.models.tangents import View, districts, sinks
 from idme_asp.problem.bits import singletons
@@ -11,10 +12,6 @@ from idme_asp.problem.term import c_factors, canon
 
 MOST_VARIABLES = 40
 MOST_CELLS = 300_000  # in the c-factors of all districts
-
-
-class TooLargeError(Exception):
-    pass
 
 
 class Layout:

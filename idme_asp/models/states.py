@@ -6,20 +6,28 @@ ASSUMED_STATES = 2
 UNRECORDED = "NA"
 
 
-def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:
-    """The states of each variable and each `x*`, named so that every pin of the problem finds its own.
-
-    An undeclared variable has two states, or as many as pins name.
-    """
+def _pinned_states(problem: Problem) -> dict[str, dict[str, None]]:
     pinned: dict[str, dict[str, None]] = {}
     for distribution in (*problem.sources, problem.query):
         for name, state in distribution.pins:
             pinned.setdefault(name, {})[state] = None
+    return pinned
+
+
+def state_counts(problem: Problem) -> dict[str, int]:
+    """In the order of the graph. An undeclared variable has two states, or as many as pins name."""
+    counts = dict.fromkeys(problem.graph.names, ASSUMED_STATES)
+    counts |= {name: max(ASSUMED_STATES, len(named)) for name, named in _pinned_states(problem).items()}
+    return counts | dict(problem.states)
+
+
+def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:
+    """The states of each variable and each `x*`, named so that every pin of the problem finds its own."""
+    pinned, counts = _pinned_states(problem), state_counts(problem)
     labels = {}
     for name in problem.graph.names:
         named = pinned.get(name, {})
-        size = problem.states.get(name) or max(ASSUMED_STATES, len(named))
-        numbers = [str(number) for number in range(size)]
+        numbers = [str(number) for number in range(counts[name])]
         words = iter([state for state in named if state not in numbers])
         labels[name] = tuple([number if number in named else next(words, number) for number in numbers])
     for name in problem.missing.values():

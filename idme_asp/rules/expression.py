@@ -1,7 +1,8 @@
 """The formula of a derivation."""
 
-from idme_asp.formula.build import any_value, fraction, restricted, summed
+from idme_asp.formula.build import any_value, fraction, summed
 from idme_asp.formula.formula import Formula
+from idme_asp.formula.restriction import restricted
 from idme_asp.formula.tree import (
     ONE,
     CycleRates,

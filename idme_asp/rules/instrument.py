@@ -5,6 +5,7 @@ depend on some variable, the instrument, then that fixes how the bases relate, a
 sums U out.
 """
 
+from idme_asp.errors import TooLargeError
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, canon, free
 from idme_asp.rules.matrices import under_rank_condition
@@ -51,7 +52,7 @@ def _ties_all_strata(
     setting: Setting, right: Term, link: int, strata: int, instruments: int, columns: int
 ) -> bool:
     """Whether, in some model, the instruments leave only the sums over the strata alone."""
-    from idme_asp.models.exact import PRIME, ModularModel, TooLarge, rank_of
+    from idme_asp.models.exact import PRIME, ModularModel, rank_of
 
     states, inner = setting.ranks.states, link | strata
     order = members(inner) + members(instruments) + members(columns & ~instruments)
@@ -59,7 +60,7 @@ def _ties_all_strata(
         table = ModularModel(
             setting.graph, [right], inner | columns, setting.ranks.sizes, states(inner)
         ).values(right, order)
-    except TooLarge:
+    except TooLargeError:
         return False
     if table.size != states(inner | columns):
         return False

@@ -1,5 +1,6 @@
 """Systems of equations in one unknown table that only together fix a term."""
 
+from idme_asp.errors import TooLargeError
 from idme_asp.problem.term import Term
 from idme_asp.rules.equations import Equation, equations_of, idle_in_ratio, root_of
 from idme_asp.rules.setting import Setting
@@ -20,7 +21,6 @@ def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ..
     The unknown also sums to 1. The equations must fix the result in some model in which undeclared variables
     are binary. Proportions are quadratic, but linear in the products of two cells, and must fix those.
     """
-    from idme_asp.models.exact import TooLarge
     from idme_asp.rules.variation import Variation
 
     target, root = premises[0], root_of(setting, premises[0])
@@ -40,7 +40,10 @@ def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ..
             setting, [term for route in routes for term in (route.term, *route.sides)], CONFOUNDER_STATES
         )
         nullity = variation.starting_at(root).nullity_fixing(target, equations)
-    except TooLarge:
+    except (
+        TooLargeError,
+        ZeroDivisionError,
+    ):  # the second from a proxy matrix that is singular in this model
         return None
     if nullity is None:
         return None

@@ -5,11 +5,12 @@ random model decides: it can fall below the generic rank, which at worst loses a
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
+from idme_asp.models.states import state_counts
 from idme_asp.problem.bits import members
-from idme_asp.problem.graph import Graph
+from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import Term, canon, free
 
 # A condition that binary variables cannot meet weighs as much as this many that they can.
@@ -24,10 +25,10 @@ class Matrix(NamedTuple):
 
 
 class Ranks:
-    def __init__(self, graph: Graph, states: Mapping[str, int]) -> None:
-        self.graph = graph
-        self.sizes = [states.get(name, 2) for name in graph.names] if states else [2] * len(graph.names)
-        self.undeclared = graph.everything & ~graph.mask(states)
+    def __init__(self, problem: Problem) -> None:
+        self.graph = graph = problem.graph
+        self.sizes = list(state_counts(problem).values())
+        self.undeclared = graph.everything & ~graph.mask({*problem.states, *problem.missing})
         self._weights: dict[Matrix, int | None] = {}
 
     def states(self, variables: int) -> int:

@@ -14,7 +14,7 @@ class Setting:
         self.views = views_of(problem) if views is None else views
         self.goal = term_of(graph, problem.query)
         self.goal_pins = frozenset(problem.query.pins)
-        self.ranks = Ranks(graph, {**problem.states, **dict.fromkeys(problem.missing, 2)})
+        self.ranks = Ranks(problem)
         self.measured = 0  # an outcome of some source
         self.mentioned = graph.mask(problem.query.variables)  # the others are hidden
         for view in self.views:

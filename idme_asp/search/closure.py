@@ -84,9 +84,9 @@ class Closure:
         else:
             self.known[term] = step
         self._is_goal_near |= term in self._awaited
-        # Small terms first, and those within the goal before others.
+        # Small terms with short formulas first, and those within the goal before others.
         variables = term[0] | term[1] | term[2]
-        size = variables.bit_count() + 3 * (variables & self._off_goal).bit_count()
+        size = variables.bit_count() + 3 * (variables & self._off_goal).bit_count() + 2 * min(step.size, 6)
         heapq.heappush(self._queue, (step.assumptions, size, next(self._tickets), step))
         return True
 

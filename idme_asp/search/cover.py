@@ -8,9 +8,11 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 
-from idme_asp.problem.bits import members
-from idme_asp.problem.term import Term, canon, factor_around
+from idme_asp.problem.bits import members, singletons
+from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.rules.calculus import divide, product
+from idme_asp.rules.shortcuts import MOST_FACTORS
+from idme_asp.rules.splits import product_of
 from idme_asp.rules.step import Step
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import Solver, facts_about, graph_facts, numbers
@@ -102,7 +104,19 @@ class Cover:
             return None
         candidates, allowed = list(self.prices), self.pool.setting.goal_pins
         steps = [self.pool.obtain(candidates[number], allowed) for number in numbers(answers[-1], "used")]
-        return assembled(self.pool, [step for step in steps if step], self.goal)
+        return assembled(self.pool, self._coarsened([step for step in steps if step]), self.goal)
+
+    def _coarsened(self, factors: list[Step]) -> list[Step]:
+        """Drops each variable from the projection if one source gives the factor that this makes."""
+        pool, graph = self.pool, self.pool.graph
+        droppable = self.goal.summed & sum(step.term.outcomes for step in factors)
+        for variable in reversed(singletons(droppable) * 2) if len(factors) <= MOST_FACTORS else ():
+            holders = [step for step in factors if free(graph, step.term) & variable]
+            term = product_of(graph, [step.term for step in holders], variable) if len(holders) > 1 else None
+            whole = term and term.variables == sum(step.term.variables for step in holders)
+            if term and whole and (merged := pool.read(term, pool.setting.goal_pins)) and not merged.inverses:
+                factors = [merged, *(step for step in factors if step not in holders)]
+        return factors
 
 
 def assembled(pool: Pool, factors: list[Step], goal: Term) -> Step | None:

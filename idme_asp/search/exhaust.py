@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
+from idme_asp.errors import TooLargeError
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
 from idme_asp.search.hidden import cycles, instruments, three_views
@@ -65,7 +66,10 @@ class Exhaustion:
     def _linear(self) -> bool:
         if self.variables.bit_count() > MOST_VARIABLES:
             return False
-        self._systems = self._systems or Systems(self.closure, self.variables)
+        try:
+            self._systems = self._systems or Systems(self.closure, self.variables)
+        except TooLargeError:
+            return False
         return self._learn(self._systems.solutions(self.narrow, self.most_work))
 
     def _run(self, moves: list[Move], work: float) -> Step | None:

@@ -78,8 +78,9 @@ def hidden_explained(setting: Setting, found: Obstacle, hidden: int) -> str:
     graph = setting.graph
     blamed = hidden & (found.factor.variables | reduce(or_, found.hedges, 0))
     return (
-        f"No distribution names {_listed(graph, blamed)}, which is therefore hidden. So do-calculus cannot give "
-        f"the c-factor {distribution_of(graph, found.factor)}, and any formula would need a rank condition."
+        f"No distribution names {_listed(graph, blamed)}, which is therefore hidden. So do-calculus "
+        f"cannot give the c-factor {distribution_of(graph, found.factor)}, and any formula would need a "
+        "rank condition."
     )
 
 

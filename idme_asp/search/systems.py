@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
+from idme_asp.errors import TooLargeError
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
 from idme_asp.rules.equations import Equation, idle_in_ratio, root_of
@@ -49,14 +51,17 @@ class Systems:
         for term in self.tables:
             if closure.work < most_work and not closure.knows(term):
                 closure.clock.check()
-                routes, equations = self._explore(unknown(self.setting, (), term))
-                fixed = [route for route in routes if equations and self.variation.is_fixed(route)]
-                steps = [step for route in self._widest(fixed) if (step := self._solved(route, equations))]
-                if not steps and (step := self._by_proportions(routes, equations)):
-                    steps = [step]
-                if steps:
-                    return iter(steps)
+                # A proxy matrix may be singular in this small model, which voids the table as its size does.
+                with suppress(TooLargeError, ZeroDivisionError):
+                    if steps := self._solutions_for(term):
+                        return iter(steps)
         return iter(())
+
+    def _solutions_for(self, term: Term) -> list[Step]:
+        routes, equations = self._explore(unknown(self.setting, (), term))
+        fixed = [route for route in routes if equations and self.variation.is_fixed(route)]
+        steps = [step for route in self._widest(fixed) if (step := self._solved(route, equations))]
+        return steps or list(filter(None, [self._by_proportions(routes, equations)]))
 
     def _explore(self, root: Step) -> tuple[list[Step], list[Equation]]:
         """The first route to each unknown term, and the equations that tell something."""
