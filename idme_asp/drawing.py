@@ -1,20 +1,25 @@
-"""Drawings of the graph and of the derivation. They are written as DOT, which Graphviz lays out as SVG."""
+"""Drawings of the graph and of the derivation. They are DOT, which Graphviz lays out as SVG or PNG."""
 
+import re
 from collections.abc import Iterable
 from html import escape
+from typing import Literal, overload
 
 from idme_asp.errors import InputError
 from idme_asp.explanation.independences import are_c_factors
 from idme_asp.explanation.steps import explained_steps
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.readers.formats import read_graph
 from idme_asp.problem.term import Term, c_factors, distribution_of, term_of
 from idme_asp.result import Result
 from idme_asp.rules.step import Step, in_order
 
-PARTS, FORMATS = ("graph", "derivation"), ("svg", "dot")
+PARTS, FORMATS = ("graph", "derivation"), ("svg", "dot", "png")
 # Past this, Graphviz takes minutes, for a picture that nobody can read.
 MOST_EDGES_LAID_OUT = 1500
 LONGEST_LINE = 70
 
+_MARKS = ("exposure", "outcome", "selected")
 _FILLS = ("#cfe3f7", "#fbd9c9", "#d5edcf", "#f9efb9", "#e3d6f2", "#c9eeea", "#f7d4e6", "#e4e0cf")
 _GREY, _CONDITIONAL = "#666666", "#fbd9c9"
 _STYLE = [
@@ -24,21 +29,46 @@ _STYLE = [
 ]
 
 
-def draw(result: Result, part: str = "graph", format: str = "svg") -> str:
-    """The graph, with hidden variables, factors and proxy roles marked, or the derivation; as SVG or DOT."""
+@overload
+def draw(result: object, part: str = ..., format: Literal["svg", "dot"] = ...) -> str: ...
+@overload
+def draw(result: object, part: str = ..., format: str = ...) -> str | bytes: ...
+def draw(result: object, part: str = "graph", format: str = "svg") -> str | bytes:
+    """The graph, with hidden variables, factors and proxy roles marked, or the derivation.
+
+    In place of a result it takes a graph alone. SVG and DOT are text, and PNG is bytes.
+    """
     if part not in PARTS or format not in FORMATS:
         raise InputError(f"draw: expected a part among {PARTS} and a format among {FORMATS}")
-    nodes, edges = _graph(result) if part == "graph" else _derivation(result)
+    if isinstance(result, Result):
+        nodes, edges = _solved_graph(result) if part == "graph" else _derivation(result)
+    elif part == "graph":
+        sketch = read_graph(result)
+        roles = {n: [r for r in _MARKS if n in sketch.roles.get(r, ())] for n in sketch.names}
+        nodes, edges = _graph(sketch.graph(), set(sketch.marked("latent")), roles, {})
+    else:
+        raise InputError("draw: a graph alone has no derivation; give data and a query too")
     dot = "digraph {\n" + "".join(f"  {line};\n" for line in [*_STYLE, *nodes, *edges]) + "}\n"
     if format == "dot":
         return dot
     if len(edges) > MOST_EDGES_LAID_OUT:
         raise InputError(
-            f"draw: SVG takes at most {MOST_EDGES_LAID_OUT} edges, not {len(edges)}; ask for DOT"
+            f"draw: {format.upper()} takes at most {MOST_EDGES_LAID_OUT} edges, not {len(edges)}; ask for DOT"
         )
     import pygraphviz
 
-    return str(pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot").decode())
+    try:
+        picture: bytes = pygraphviz.AGraph(string=dot).draw(format=format, prog="dot")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"draw: Graphviz cannot write {format.upper()} here ({error}); ask for DOT"
+        ) from None
+    return picture if format == "png" else picture.decode()
+
+
+def _id(name: str) -> str:
+    """DOT has no way to write one backslash before a quote or at the end, so there it is doubled."""
+    return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", name).replace('"', '\\"') + '"'
 
 
 def _text(words: str) -> str:
@@ -58,7 +88,7 @@ def _label(lines: list[str], notes: Iterable[str]) -> str:
     return f'<<table border="0" cellspacing="0" cellpadding="1">{rows}</table>>'
 
 
-def _graph(result: Result) -> tuple[list[str], list[str]]:
+def _solved_graph(result: Result) -> tuple[list[str], list[str]]:
     problem, graph = result.problem, result.problem.graph
     measured = {name.removesuffix("*") for source in problem.sources for name in source.variables}
     measured.update(r for r, name in problem.missing.items() if name in measured)
@@ -66,18 +96,22 @@ def _graph(result: Result) -> tuple[list[str], list[str]]:
     fills = {
         name: _FILLS[at % len(_FILLS)] for at, f in enumerate(factors) for name in graph.named(f.outcomes)
     }
-    roles = _roles(result)
+    nodes, edges = _graph(graph, set(graph.names) - measured, _roles(result), fills)
+    return [*nodes, f"label={_legend(result, factors)}"], edges
+
+
+def _graph(
+    graph: Graph, unmeasured: set[str], roles: dict[str, list[str]], fills: dict[str, str]
+) -> tuple[list[str], list[str]]:
     nodes = []
-    for name, number in graph.index.items():
-        hidden = name not in measured
-        look = f'style="filled,dashed", color="{_GREY}"' if hidden else "style=filled"
+    for name in graph.names:
+        hidden = name in unmeasured
+        look = f'latent=true, style="filled,dashed", color="{_GREY}"' if hidden else "style=filled"
         label = _label([_text(name)], filter(None, [", ".join(["hidden"] * hidden + roles[name])]))
-        nodes.append(f'v{number} [label={label}, {look}, fillcolor="{fills.get(name, "white")}"]')
-    nodes.append(f"label={_legend(result, factors)}")
-    index = graph.index
-    edges = [f"v{index[cause]} -> v{index[effect]}" for cause, effect in graph.directed]
+        nodes.append(f'{_id(name)} [label={label}, {look}, fillcolor="{fills.get(name, "white")}"]')
+    edges = [f"{_id(cause)} -> {_id(effect)}" for cause, effect in graph.directed]
     confounded = f'[dir=both, style=dashed, color="{_GREY}", constraint=false]'
-    return nodes, edges + [f"v{index[a]} -> v{index[b]} {confounded}" for a, b in graph.bidirected]
+    return nodes, edges + [f"{_id(a)} -> {_id(b)} {confounded}" for a, b in graph.bidirected]
 
 
 def _factors(result: Result, measured: int) -> list[Term]:

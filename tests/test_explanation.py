@@ -149,6 +149,6 @@ def test_the_command_writes_the_format_that_the_name_asks_for_and_spares_its_inp
     for name, start in ("a.dot", "digraph"), ("a.SVG", "<?xml"):
         assert main(["draw", str(problem), "-o", str(tmp_path / name)]) == 0
         assert (tmp_path / name).read_text().startswith(start)
-    assert main(["draw", str(problem), "-o", str(tmp_path / "a.png")]) == 2
+    assert main(["draw", str(problem), "-o", str(tmp_path / "a.bmp")]) == 2
     assert main(["draw", str(problem), "-o", str(problem), "--format", "dot"]) == 2
     assert json.loads(problem.read_text()) == PROXIES

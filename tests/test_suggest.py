@@ -129,3 +129,22 @@ def test_the_command_takes_costs_and_prints_json(capsys):
 )
 def test_exit_status(flags, status):
     assert run(*flags) == status
+
+
+@pytest.mark.parametrize(
+    ("graph", "data", "query", "census"),
+    [
+        ("x -> y -> s", "P(x,y|s=1)", EFFECT, "P(y)"),
+        ("a -> x -> y -> s; a -> y; a -> s", "P(a,x,y|s=1)", EFFECT, "P(a,y)"),
+        ("t -> z -> y <- x", "P(y,z|do(x),t=1)", "P(y|do(x),t=0)", "P(z|t=0)"),
+    ],
+)
+def test_an_outside_margin_undoes_selection(graph, data, query, census):
+    assert data_of(graph, [data], query)[0] == [data, census]
+    assert [data, census] not in data_of(graph, [data], query, exclude=["census"])
+
+
+def test_a_wider_census_is_listed_if_it_needs_no_conditions():
+    found = suggest("x -> y -> s; a -> s; b; a -> y; b -> y", ["P(a,b,x,y|s=1)"], EFFECT)
+    statuses = {each.data[-1]: each.result.status for each in found}
+    assert (statuses["P(y)"], statuses["P(a,y)"]) == ("identified-if", "identified")

@@ -1,16 +1,20 @@
-"""`idme draw`: the graph or the derivation, as SVG or DOT."""
+"""`idme draw`: the graph or the derivation, as SVG, PNG or DOT."""
 
 import argparse
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
-from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
+from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_arguments
 from idme_asp.drawing import FORMATS, draw
 from idme_asp.errors import InputError
 from idme_asp.identification import solve
+from idme_asp.problem.files import problem_from_dict
+from idme_asp.problem.keys import ARGUMENTS
+from idme_asp.problem.readers.formats import read_graph
 
-_BY_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
+_BY_SUFFIX = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_search_arguments(parser)
     add = parser.add_argument
     add("--derivation", action="store_true", help="draw the steps of the derivation instead of the graph")
-    add("-o", "--output", type=Path, metavar="FILE", help="a .svg or .dot file (default: standard output)")
+    add("-o", "--output", type=Path, metavar="FILE", help=".svg, .png or .dot (default: standard output)")
     add("--format", choices=FORMATS, help="default: by the name of the file, or else svg")
 
 
@@ -26,17 +30,31 @@ def run(options: argparse.Namespace) -> int:
     output: Path | None = options.output
     chosen = options.format or (_BY_SUFFIX.get(output.suffix.lower()) if output else "svg")
     if not chosen:
-        raise InputError(f"{output}: the name must end in .svg or .dot, unless --format is given")
+        raise InputError(f"{output}: the name must end in .svg, .png or .dot, unless --format is given")
+    if chosen == "png" and not output:
+        raise InputError("a PNG needs a file; add -o FILE")
     inputs = filter(None, [options.problem_file, options.graph])
     if output and any(os.path.realpath(output) == os.path.realpath(name) for name in inputs):
         raise InputError(f"{output} is the input; choose another name for the drawing")
-    result = solve(problem_from(options), options.rules, options.time_limit)
-    if options.derivation and not result.derivation:
-        print(result, file=sys.stderr)
-        return 1
-    drawing = draw(result, "derivation" if options.derivation else "graph", chosen)
+    keys = problem_arguments(options)
+    if options.derivation or not _is_graph_alone(keys):
+        result = solve(problem_from_dict(keys), options.rules, options.time_limit)
+        if options.derivation and not result.derivation:
+            print(result, file=sys.stderr)
+            return 1
+        drawing = draw(result, "derivation" if options.derivation else "graph", chosen)
+    else:
+        drawing = draw(keys["graph"], "graph", chosen)
     if output:
-        output.write_text(drawing, encoding="utf-8")
+        output.write_bytes(drawing if isinstance(drawing, bytes) else drawing.encode())
     else:
         print(drawing, end="")
     return 0
+
+
+def _is_graph_alone(keys: dict[str, Any]) -> bool:
+    """Whether neither other keys nor the graph's marks make a problem of it."""
+    if keys.keys() & ARGUMENTS != {"graph"}:
+        return False
+    sketch = read_graph(keys["graph"])
+    return not (sketch.marks_all_hidden and sketch.marked("exposure") and sketch.marked("outcome"))

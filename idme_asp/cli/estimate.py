@@ -3,11 +3,10 @@
 import argparse
 import json
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_arguments
+from idme_asp.cli.options import add_problem_arguments, add_search_arguments, one_each, problem_arguments
 from idme_asp.errors import InputError
 from idme_asp.estimation.api import estimator_for, source_key
 from idme_asp.estimation.labels import number
@@ -54,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
     keys = problem_arguments(options)
     keys["tables"] = _tables(keys.get("tables", {}), options)
     settings = Settings(options.resamples, options.seed, options.level)
-    reference = dict(_pair("--reference", text) for text in options.reference)
+    reference = one_each("--reference", (_pair("--reference", text) for text in options.reference))
     estimator = estimator_for(keys, options.rules, options.time_limit, settings, reference)
     compares = options.all or options.limit is not None
     found = estimator.all(10 if options.limit is None else options.limit) if compares else estimator.one()
@@ -70,15 +69,8 @@ def run(options: argparse.Namespace) -> int:
     return ESTIMATED if found.reliable else NO_ESTIMATE
 
 
-def _tables(in_file: object, options: argparse.Namespace) -> dict[str, Any]:
-    """The problem file's tables, whose paths start from its folder, with the options laid over them."""
-    if not isinstance(in_file, Mapping):
-        raise InputError(f'{options.problem_file}: tables must be like {{ "P(x,y)" = "study.csv" }}')
-    tables = {}
-    for source, entry in in_file.items():
-        keys = tables[source] = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
-        if isinstance(keys.get("data"), str):
-            keys["data"] = Path(options.problem_file).parent / Path(keys["data"]).expanduser()
+def _tables(tables: dict[str, Any], options: argparse.Namespace) -> dict[str, Any]:
+    """The problem file's tables, with the options laid over them."""
     spelled = {source_key(source): source for source in tables}
     for flag, given in (("--table", options.table), ("--where", options.where)):
         if len({source_key(source) for source, _ in given}) < len(given):
@@ -98,7 +90,7 @@ def _tables(in_file: object, options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _accuracy(text: str) -> dict[str, object]:
-    pairs = (_pair("--table", item) for item in text.split(","))
+    pairs = one_each("--table", (_pair("--table", item) for item in text.split(","))).items()
     return {
         key: value if key == "positive" or number(value) is None else number(value) for key, value in pairs
     }

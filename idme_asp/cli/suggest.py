@@ -4,7 +4,7 @@ import argparse
 import json
 import re
 
-from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
+from idme_asp.cli.options import add_problem_arguments, add_search_arguments, one_each, problem_from
 from idme_asp.errors import InputError
 from idme_asp.problem.names import QUOTED, excerpt
 from idme_asp.suggestion.api import USUAL_LIMIT, suggestions_for
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     problem = problem_from(options)
-    costs = dict(map(_cost, _items(options.cost)))
+    costs = one_each("--cost", map(_cost, _items(options.cost)))
     budget = Budget(problem.graph, costs, _items(options.exclude), _apart(options.apart))
     found = suggestions_for(problem, budget, options.rules, options.time_limit, options.limit)
     if options.format == "json":

@@ -6,14 +6,16 @@ from typing import Any
 from idme_asp.errors import InputError
 from idme_asp.estimation.estimator import Estimator
 from idme_asp.estimation.results import Comparison, Estimate, Settings
-from idme_asp.problem.distribution import Distribution, parse_distribution
+from idme_asp.problem.checks import check_indicators
+from idme_asp.problem.distribution import parse_distribution
 from idme_asp.problem.files import problem_from_dict
+from idme_asp.problem.keys import with_problem_file
 from idme_asp.problem.names import excerpt
 
 
 def estimate(
     graph: object,
-    tables: Mapping[str, Any],
+    tables: Mapping[str, Any] | None = None,
     query: str | None = None,
     states: Mapping[str, int] | None = None,
     rules: Iterable[str] | None = None,
@@ -38,7 +40,7 @@ def estimate(
 
 def estimate_all(
     graph: object,
-    tables: Mapping[str, Any],
+    tables: Mapping[str, Any] | None = None,
     query: str | None = None,
     states: Mapping[str, int] | None = None,
     rules: Iterable[str] | None = None,
@@ -64,26 +66,24 @@ def estimator_for(
     reference: Mapping[str, object] | None,
 ) -> Estimator:
     """`keys` are those of a problem file. A source that has a table need not be listed in `data` too."""
+    keys = with_problem_file({"graph": None, **keys})
     tables = keys.get("tables")
     if not isinstance(tables, Mapping) or not tables or not all(isinstance(text, str) for text in tables):
         raise InputError(
             f"tables: expected a mapping such as {{'P(x,y)': 'study.csv'}} but found {excerpt(tables)}"
         )
     problem = problem_from_dict({**keys, "data": list(tables)})
+    check_indicators(problem.graph, problem.sources, problem.query, problem.missing, by_roles=True)
     if len(problem.sources) != len(tables):
         raise InputError("tables: each key must be one distribution, such as P(x,y)")
     if keys.get("data") is not None:
         tabled = set(map(source_key, tables))
         for source in problem_from_dict(keys).sources:
-            if _unordered(source) not in tabled:
+            if source.unordered not in tabled:
                 raise InputError(f"the source {source} has no table; give it one, or take it out of data")
     return Estimator(problem, list(tables.values()), rules, time_limit, settings, reference or {})
 
 
 def source_key(text: str) -> object:
     """Equal for two spellings of one source."""
-    return _unordered(parse_distribution(text))
-
-
-def _unordered(source: Distribution) -> object:
-    return tuple(map(frozenset, (source.outcomes, source.conditions, source.interventions, source.pins)))
+    return parse_distribution(text).unordered

@@ -13,17 +13,21 @@ import numpy as np
 from idme_asp.estimation.data import Counts, Data
 from idme_asp.estimation.margins import RESAMPLE
 from idme_asp.estimation.ranks import CERTAINTY, generic_ranks, noise
+from idme_asp.formula import build
 from idme_asp.formula.evaluate import spread
 from idme_asp.formula.evaluator import Evaluator, Inverting, weighted_mean
 from idme_asp.formula.matrices import Decomposition, Mask
+from idme_asp.formula.systems import CELL
 from idme_asp.formula.table import Array, Table, divide
 from idme_asp.formula.tree import (
     AnyValue,
     Expression,
+    InvariantBasis,
     Probability,
     Quotient,
     Rates,
     Solution,
+    Solve,
     walk,
 )
 
@@ -51,6 +55,8 @@ class Bootstrap(Evaluator):
         nodes = dict.fromkeys(node for root in roots for node in walk(root))
         self.rank_tests: dict[Expression, RankTest] = {}
         self.gap_tests: dict[Expression, tuple[float, float]] = {}  # least gap of eigenvalues, and its noise
+        self.impossible: dict[Expression, Table] = {}  # values that no probability can have, and else 0
+        self._divisors = {factor for node in nodes for factor in build.parts(node)[1]}
         self._generic_ranks = generic_ranks(problem, nodes)
         self._weights: dict[Expression, Table] = {}
         self._counts: Counts = {}
@@ -83,6 +89,12 @@ class Bootstrap(Evaluator):
             # Two negative "probabilities" would make a quotient that looks fine.
             negative = self.tables[node.denominator].at({RESAMPLE: 0}).along(table.variables) < -ROUNDING
             return Table(table.variables, np.where(negative, np.nan, table.values))
+        if _is_inverted_probability(node) and CELL not in table.variables:
+            if node not in self.impossible:
+                self.impossible[node] = _impossible(table, allows_noise=node not in self._divisors)
+            found = self.impossible[node]
+            withheld = Table(found.variables, found.values != 0).summed(solved_together(node))
+            return Table(table.variables, np.where(withheld.along(table.variables), np.nan, table.values))
         return table
 
     def state(self, name: str, label: str, size: int) -> int:
@@ -138,6 +150,27 @@ class Bootstrap(Evaluator):
             self.gap_tests[node] = float(gaps[0, worst]), float(levels[worst])
         gap, level = self.gap_tests[node]
         return super().has_gaps(node, eigenvalues) & (gap > level)
+
+
+def _impossible(table: Table, allows_noise: bool) -> Table:
+    """Sampling error alone takes a rare cell a little below 0, and the intervals account for that."""
+    axes = [name for name in table.variables if name != RESAMPLE]
+    values = table.along([*axes, RESAMPLE])
+    outside = np.stack([values < -ROUNDING, values > 1 + ROUNDING])
+    is_clear = outside.mean(axis=-1) >= (CERTAINTY if allows_noise else 0)
+    return Table(axes, np.where((outside[..., 0] & is_clear).any(axis=0), values[..., 0], 0))
+
+
+def solved_together(node: Expression) -> Sequence[str]:
+    """The variables along which the node's cells are one solution, and so stand or fall together."""
+    return node.columns if isinstance(node, Solve) and node.left is None else ()
+
+
+def _is_inverted_probability(node: Expression) -> bool:
+    """A bridge, which has no right side, and coordinates in a basis may take any value."""
+    if isinstance(node, Solve):
+        return node.right is not None and not isinstance(node.matrix, InvariantBasis)
+    return isinstance(node, Solution)
 
 
 def _precisions(node: AnyValue, body: Table) -> Table:

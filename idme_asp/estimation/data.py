@@ -28,8 +28,8 @@ PUBLISHED_ROUNDING = 0.002
 
 class Data:
     def __init__(self, problem: Problem, given: Sequence[Any]) -> None:
-        self.problem = problem
-        self.sources = open_sources(problem.sources, given)
+        self.sources = open_sources(problem, given)
+        self.problem = replace(problem, sources=tuple(source.distribution for source in self.sources))
         self.margins: dict[Need, Margin] = {}
         self.published: dict[Need, Table] = {}
         self.labels: dict[str, tuple[str, ...]] = {}

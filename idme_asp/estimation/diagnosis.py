@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idme_asp.estimation.bootstrap import ROUNDING, Bootstrap
+from idme_asp.estimation.bootstrap import ROUNDING, Bootstrap, solved_together
 from idme_asp.formula.blame import Cell, empty_stratum, origin, stratum_text
 from idme_asp.formula.evaluator import Inverting
 from idme_asp.formula.formula import Formula
+from idme_asp.formula.notation import TEXT
 from idme_asp.formula.table import Array
 from idme_asp.formula.tree import ErrorRates, Expression, Proportion, Quotient, Rates, Solution, Solve, walk
 
@@ -42,11 +43,13 @@ class Diagnosis:
     def __init__(self, formula: Formula, bootstrap: Bootstrap) -> None:
         self.formula, self.bootstrap, self.labels = formula, bootstrap, bootstrap.data.labels
         self.nodes = [node for node in walk(formula.expression) if node in bootstrap.rank_tests]
-        self.inverses = tuple(
+        inverses = (
             self._inverse(node, at)
             for node in self.nodes
             for at in np.ndindex(bootstrap.rank_tests[node].passed.shape)
         )
+        # Several nodes may invert one matrix. Their texts are compared, since NaN equals nothing.
+        self.inverses = tuple({repr(inverse): inverse for inverse in inverses}.values())
         query, values = formula.query, bootstrap.values[formula.expression]
         outcomes = tuple(axis for axis, name in enumerate(query.axes) if name in query.outcomes)
         point = values[..., 0]
@@ -96,14 +99,30 @@ class Diagnosis:
         tables = self.bootstrap.tables
         node, cell = origin(tables, self.formula.expression, cell)
         if isinstance(node, Inverting):
-            return self._weak(node, cell)
+            return self._impossible(node, cell) or self._weak(node, cell)
         if isinstance(node, Quotient) and (below := tables[node.denominator].at(cell).values) < 0:
             stratum = stratum_text(sorted(node.denominator.free), cell, self.labels)
             return (
-                f"the formula divides by {self.formula.describe(node.denominator)}, which comes out as "
-                + self._outside(float(below), stratum)
+                f"the formula divides by {self.formula.layout(TEXT).piece(node.denominator)}, "
+                "which comes out as " + self._outside(float(below), stratum)
             )
         return empty_stratum(self.formula, node, cell, self.labels)
+
+    def _impossible(self, node: Expression, cell: Cell) -> str | None:
+        if node not in self.bootstrap.impossible:
+            return None
+        fixed = {name: at for name, at in cell.items() if name not in solved_together(node)}
+        solution = self.bootstrap.impossible[node].at(fixed)
+        if not solution.values.any():
+            return None
+        worst = np.unravel_index(np.abs(solution.values).argmax(), solution.values.shape)
+        cell = fixed | dict(zip(solution.variables, map(int, worst), strict=True))
+        fault = self._outside(
+            float(solution.values[worst]), stratum_text(sorted(node.free), cell, self.labels)
+        )
+        if node is self.formula.expression:
+            return f"the formula gives {fault}"
+        return f"the probability {self.formula.layout(TEXT).piece(node)} comes out as {fault}"
 
     def _outside(self, value: float, stratum: str) -> str:
         fault = f"{value:.3g}{f' at {stratum}' if stratum else ''}, outside [0, 1]"

@@ -74,12 +74,13 @@ class Cells:
         )
 
     def contrasts(self, reference: Mapping[str, int]) -> tuple[Contrast, ...]:
-        """Each other treatment against the reference, for each outcome but the reference."""
-        base, usual = (
-            {name: reference.get(name, 0) for name in ns} for ns in (self.treatments, self.outcomes)
-        )
-        events = [cell for cell in self._cells(self.outcomes) if cell != usual] or [{}]
-        given = [name for name in self.query.conditions + self.query.interventions if name not in base]
+        """Each other treatment against the reference, for each outcome but the reference.
+
+        Where `reference` has no state for a variable, each state takes its turn.
+        """
+        bases = [c for c in self._cells(self.treatments) if all(reference.get(n, c[n]) == c[n] for n in c)]
+        events = [c for c in self._cells(self.outcomes) if not c.items() <= reference.items()] or [{}]
+        given = [n for n in self.query.conditions + self.query.interventions if n not in self.treatments]
         return tuple(
             Contrast(
                 measure,
@@ -90,6 +91,7 @@ class Cells:
                 interval(values, self.level),
             )
             for stratum in self._cells(self.strata)
+            for base in bases
             for treatment in self._cells(self.treatments)
             if treatment != base
             for event in events

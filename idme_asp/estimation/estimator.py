@@ -12,7 +12,9 @@ from idme_asp.estimation.comparison import compare
 from idme_asp.estimation.data import Data, Need
 from idme_asp.estimation.diagnosis import Diagnosis
 from idme_asp.estimation.effects import ODDS_RATIO, Cells, Row, treatments_of
-from idme_asp.estimation.labels import listed, position
+from idme_asp.estimation.labels import listed
+from idme_asp.estimation.odds import mirrored, stratum_advice
+from idme_asp.estimation.references import references
 from idme_asp.estimation.results import RESERVED, Comparison, Estimate, Settings
 from idme_asp.estimation.samples import sample_notes, samples
 from idme_asp.formula.evaluator import Inverting
@@ -22,7 +24,6 @@ from idme_asp.formula.tree import Probability, walk
 from idme_asp.identification import solve
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
-from idme_asp.problem.term import term_of
 from idme_asp.result import Result, Status
 
 FEWEST_RESAMPLES, MOST_RESAMPLES, MOST_VALUES = 100, 100_000, 2**25
@@ -43,13 +44,17 @@ class Estimator:
         _check(problem.query, settings, reference)
         self.rules = rules if rules is None or isinstance(rules, str) else list(rules)
         self.time_limit, self.settings, self.reference = time_limit, settings, reference
-        self.data = Data(problem, tables)
+        self.query, self.data = problem.query, Data(problem, tables)
 
     def one(self) -> Estimate:
         result = self._search()
         if result.formula:
             return self._estimates([result])[0][0]
-        return self._odds_ratio_alone(result) or Estimate(result, self.settings)
+        if result.status == Status.TIMEOUT:
+            return Estimate(result, self.settings)
+        return self._odds_ratio_alone(result) or Estimate(
+            result, self.settings, notes=stratum_advice(result.problem, self.rules, self.time_limit)
+        )
 
     def all(self, limit: int) -> Comparison:
         from idme_asp.listing import list_formulas
@@ -101,18 +106,14 @@ class Estimator:
                 f"the query's {cells:,} cells in {resamples:,} resamples make over {MOST_VALUES:,} values; "
                 "pin some of its variables, or take fewer resamples"
             )
-        reference = {}
-        for name, label in self.reference.items():
-            if (state := position(str(label), labels[name])) is None:
-                raise InputError(f"reference: {name!r} has no state {label!r}, only {listed(labels[name])}")
-            reference[name] = state
+        reference, choices = references(self.query, labels, self.reference)
         bootstrap = Bootstrap(self.data, [_formula(result).expression for result in results], resamples, seed)
         found = []
         for result in results:
             diagnosis = Diagnosis(_formula(result), bootstrap)
             table = Cells(result.problem.query, diagnosis.values, labels, level)
             rows = table.rows()
-            notes = (*diagnosis.notes(), *_range_notes(rows), *sample_notes(self.data))
+            notes = (*diagnosis.notes(), *_range_notes(rows), *sample_notes(self.data), *choices)
             parts = rows, table.contrasts(reference), diagnosis.inverses, diagnosis.causes, notes
             found.append(
                 (
@@ -123,17 +124,11 @@ class Estimator:
         return found
 
     def _odds_ratio_alone(self, failed: Result) -> Estimate | None:
-        """A case-control study fixes no risk, but P(x|y) has the same odds ratio as P(y|x)."""
         problem = self.data.problem
         query, treatments = problem.query, treatments_of(problem.query)
-        if failed.status == Status.TIMEOUT or len(treatments) != 1 or query.outcomes != query.axes[:1]:
+        if not (mirror := mirrored(problem.graph, query)):
             return None
-        observed = Distribution(query.outcomes, query.conditions + query.interventions)
-        if term_of(problem.graph, query) != term_of(problem.graph, observed):
-            return None
-        others = tuple(name for name in observed.conditions if name not in treatments)
-        mirrored = Distribution(tuple(treatments), query.outcomes + others, pins=query.pins)
-        self.data.problem = replace(problem, query=mirrored)
+        self.data.problem = replace(problem, query=mirror)
         result = self._search()
         if not result.formula or any(
             len(self._query_labels()[n]) != 2 for n in (*treatments, *query.outcomes)
@@ -145,7 +140,7 @@ class Estimator:
             for each in found.contrasts
             if each.measure == ODDS_RATIO
         )
-        note = f"the risks have no formula, but their odds ratio equals that of {mirrored}, which is {result}"
+        note = f"the risks have no formula, but their odds ratio equals that of {mirror}, which is {result}"
         notes = (note.replace("\n", "\n    "), *found.notes)
         return replace(found, result=failed, rows=(), contrasts=contrasts, notes=notes)
 
@@ -179,9 +174,12 @@ def _check(query: Distribution, settings: Settings, reference: Mapping[str, obje
         raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level!r}")
     if (needed := math.ceil(2 / (1 - level) - 1 - 1e-6)) > resamples:
         raise InputError(f"the level {level} needs at least {needed:,} resamples")
+    compared = [name for name in query.axes if name in (*query.outcomes, *treatments_of(query))]
     for name in reference:
-        if name not in query.axes:
-            raise InputError(f"reference: {name!r} is none of the query's variables, {listed(query.axes)}")
+        if name not in compared:
+            raise InputError(
+                f"reference: {name!r} is none of the query's variables that are compared, {listed(compared)}"
+            )
     for name in set(query.variables).intersection(RESERVED):
         raise InputError(
             f"the output has a column {name!r} of its own; give the query's variable another name"

@@ -13,6 +13,11 @@ _BASELINE = re.compile(
     r"0|-|n|no|(no|not)[ _-].*|non.*|neg(ative)?|never|absent|controls?|placebo|low|normal|healthy|well|alive"
     r"|un(exposed|treated|vaccinated|affected|infected)"
 )
+_find_band = re.compile(
+    r"(?:(?P<below><=?|≤|under|below|less than|up to|[(\[]-inf,)"
+    r"|(?P<above>>=?|≥|over|above|more than)|[(\[])?"
+    r" ?[$€£]?(?P<value>-?\d+(?:,\d{3}\b)*(?:[.,]\d+)?)"
+).match
 # Past these counts a column is taken for a measurement or an identifier, unless its states are declared.
 MOST_FRACTIONS, MOST_NUMBERS, MOST_LABELS = 10, 30, 1000
 
@@ -37,19 +42,36 @@ def loose(label: str) -> str:
     return {"false": "0", "true": "1"}.get(folded, folded) if value is None else f"{value:.17g}"
 
 
-def is_baseline(label: str) -> bool:
+def _is_baseline(label: str) -> bool:
     return bool(_BASELINE.fullmatch(loose(label)))
 
 
+def baseline_of(labels: Sequence[str]) -> int | None:
+    """The state that its label alone shows to be the absence of the others."""
+    found = [state for state, label in enumerate(labels) if _is_baseline(label)]
+    return found[0] if len(found) == 1 else None
+
+
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:
-    """Numbers by value. Words alphabetically, after any such as `no` or `control` that name a baseline."""
+    """Words such as `no` that name a baseline, numbers and bands by value, and other words alphabetically."""
 
     def key(label: str) -> tuple[object, ...]:
-        value = number(loose(label))
+        place = _place(loose(label))
         padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
-        return math.inf if value is None else value, not is_baseline(label), padded, label
+        return bool(place) or not _is_baseline(label), place or (math.inf, 0), padded, label
 
     return tuple(sorted(labels, key=key))
+
+
+def _place(label: str) -> tuple[float, int] | None:
+    """Where a number or a band such as `<5`, `5-9` or `10+` starts: below, at or above a value."""
+    if (value := number(label)) is not None:
+        return value, 0
+    if not (band := _find_band(label)):
+        return None
+    digits = band["value"] if label[0] not in "([" else band["value"].partition(",")[0]
+    digits = re.sub(r"(?<=\d),(?=\d{3}\b)", "", digits).replace(",", ".")
+    return float(digits), -1 if band["below"] else 2 if band["above"] else 1
 
 
 def listed(labels: Sequence[str]) -> str:

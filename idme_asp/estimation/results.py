@@ -55,7 +55,10 @@ class Estimate:
     def _only(self, measure: str) -> Interval | None:
         values = [contrast.value for contrast in self.contrasts if contrast.measure == measure]
         if len(values) > 1:
-            raise ValueError(f"this query has {len(values)} values of the {measure}; see `contrasts`")
+            raise ValueError(
+                f"this query has {len(values)} values of the {measure}; see `contrasts`, "
+                "or give `reference` the outcome's state that is no event"
+            )
         return values[0] if values else None
 
     def to_dict(self) -> dict[str, Any]:

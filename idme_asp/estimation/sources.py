@@ -1,7 +1,8 @@
 """What a user gives for each source: rows, counts, probabilities, or a sensitivity and a specificity."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,21 @@ import numpy as np
 from idme_asp.errors import InputError
 from idme_asp.estimation.datafile import COUNT, PROBABILITY, DataFile, folded, open_database
 from idme_asp.estimation.filters import Test, parse_filter
-from idme_asp.estimation.labels import MOST_NUMBERS, is_baseline, listed, position
+from idme_asp.estimation.labels import MOST_NUMBERS, baseline_of, listed, position
 from idme_asp.estimation.tally import GLANCE
 from idme_asp.formula.given import check_axes
 from idme_asp.formula.table import Table
 from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import excerpt
+from idme_asp.problem.problem import Problem
 
 FEW_COLUMNS = 16
 _WEIGHT_NAMES = {"n", "counts", "freq", "frequency", "number", "total", "weight", "weights", "wt"}
 _WEIGHT_NAMES |= {"p", "pr", "prob", "probs", "probabilities", "proportion", "percent", "share", "value"}
+_is_weight = re.compile(
+    r"(sampl(e|ing)|survey|design|case|freq(uency)?|ipt?|[apfs])? ?(weights?|wg?t)|ipt?w|counts|freq(uency)?"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -61,15 +67,13 @@ class Accuracy:
             raise InputError(
                 f"{self.distribution}: a sensitivity is for two states, but they are {listed(labels)}"
             )
-        baseline = [is_baseline(label) for label in labels]
-        guess = baseline.index(False) if sum(baseline) == 1 else None
-        state = guess if self.positive is None else position(self.positive, labels)
+        state = baseline_of(labels) if self.positive is None else position(self.positive, labels)
         if state is None:
             raise InputError(
                 f"{self.distribution}: say which of {listed(labels)} the sensitivity is for, "
                 f"as in positive={labels[1]}"
             )
-        return state
+        return 1 - state if self.positive is None else state
 
     def table(self, labels: Mapping[str, Sequence[str]]) -> Table:
         values = np.array(
@@ -80,16 +84,16 @@ class Accuracy:
         return Table(self.distribution.axes, values)
 
 
-def open_sources(distributions: Sequence[Distribution], given: Sequence[Any]) -> list[Rows | Accuracy]:
+def open_sources(problem: Problem, given: Sequence[Any]) -> list[Rows | Accuracy]:
     """Sources that name the same file, or the same DataFrame, get the same `DataFile`."""
     files: dict[object, DataFile] = {}
     database = open_database()
-    variables = {name for distribution in distributions for name in distribution.variables}
+    variables = {name for distribution in problem.sources for name in distribution.variables}
     sources: list[Rows | Accuracy] = []
-    for distribution, entry in zip(distributions, given, strict=True):
+    for distribution, entry in zip(problem.sources, given, strict=True):
         keys = entry if isinstance(entry, Mapping) else {"data": entry}
         if keys.keys() - {"positive"} == {"sensitivity", "specificity"}:
-            sources.append(_accuracy(distribution, keys))
+            sources.append(_accuracy(distribution, keys, problem.graph))
             continue
         if keys.keys() - {"where"} != {"data"}:
             raise InputError(
@@ -104,18 +108,47 @@ def open_sources(distributions: Sequence[Distribution], given: Sequence[Any]) ->
             name = str(data) if isinstance(data, Path) else f"the table of {distribution}"
             files[identity] = DataFile(database, _readable(distribution, data), name, variables)
         tests = parse_filter(keys["where"]) if "where" in keys else []
-        sources.append(_rows(distribution, files[identity], tests, variables))
+        file = files[identity]
+        sources.append(_rows(_as_shown(distribution, file, problem.missing), file, tests, variables))
+    for file in files.values():
+        filtered = [t.column for s in sources if isinstance(s, Rows) and s.file is file for t in s.tests]
+        _check_for_survey_weights(file, [*problem.graph.names, *filtered])
     return sources
 
 
-def _accuracy(distribution: Distribution, keys: Mapping[str, Any]) -> Accuracy:
+def _as_shown(distribution: Distribution, file: DataFile, missing: Mapping[str, str]) -> Distribution:
+    """An indicator needs no column, since the empty cells of its variable show it."""
+    implied = {
+        indicator
+        for indicator, name in missing.items()
+        if f"{name}*" in distribution.outcomes
+        and indicator in distribution.axes
+        and file.find(indicator) is None
+    }
+    return distribution._replace(outcomes=tuple(n for n in distribution.outcomes if n not in implied))
+
+
+def _accuracy(distribution: Distribution, keys: Mapping[str, Any], graph: Graph) -> Accuracy:
     if len(distribution.axes) != 2 or distribution.outcomes != distribution.axes[:1]:
         raise InputError(f"a sensitivity and a specificity describe P(measured|true), not {distribution}")
+    measured, true = (name.removesuffix("*") for name in distribution.axes)
+    if graph.parents.reach(graph.bit[true], graph.everything) & graph.bit[measured]:
+        raise InputError(
+            f"a sensitivity and a specificity describe P(measured|true), but in the graph {measured} causes "
+            f"{true}; write {Distribution((true,), (measured,))}, or, if the numbers are predictive values, "
+            f"give {distribution} a file with a {PROBABILITY} column"
+        )
     for key in ("sensitivity", "specificity"):
         if not isinstance(keys[key], int | float) or not 0 <= keys[key] <= 1:
             raise InputError(
                 f"{distribution}: the {key} must be a number from 0 to 1, not {excerpt(keys[key])}"
             )
+    if (total := keys["sensitivity"] + keys["specificity"]) <= 1:
+        raise InputError(
+            f"{distribution}: the sensitivity and the specificity add up to {total:g}, so the test is no "
+            "better than chance; they must add up to more than 1 (the specificity is 1 minus the "
+            "false-positive rate)"
+        )
     positive = str(keys["positive"]) if "positive" in keys else None
     return Accuracy(distribution, keys["sensitivity"], keys["specificity"], positive)
 
@@ -157,6 +190,18 @@ def _rows(distribution: Distribution, file: DataFile, tests: list[Test], variabl
         if name not in columns and file.find(name) is not None:
             tests.append(Test(name, "=", state))
     return Rows(distribution, file, columns, tests, weights[0] if weights else None)
+
+
+def _check_for_survey_weights(file: DataFile, names: Iterable[str]) -> None:
+    """`names` have a meaning in the problem, so a variable may well be called weight."""
+    explained = set(map(folded, names))
+    for title in file.header:
+        if _is_weight(folded(title)) and folded(title) not in explained:
+            raise InputError(
+                f"{file.name}: the column {title!r} would not be used. If it says how many people a row "
+                f"stands for, call it {COUNT} (survey weights are not supported); if it is a measurement, "
+                f"rename it, or name it in the graph, if only as a lone variable"
+            )
 
 
 def _check_for_misnamed_weights(file: DataFile, taken: set[int | None]) -> None:

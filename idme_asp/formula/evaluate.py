@@ -1,6 +1,7 @@
 """The value of a formula on tables of probabilities."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from idme_asp.formula.given import check_axes, check_probabilities, common_label
 from idme_asp.formula.leaves import leaf_table
 from idme_asp.formula.table import Array, Table
 from idme_asp.formula.tree import Probability, Proportion, Rates, Solution, walk
-from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.distribution import Distribution, parse_distribution
 
 if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula
@@ -50,11 +51,16 @@ def _checked(formula: "Formula", tables: Mapping[str, Table]) -> dict[Distributi
     if not isinstance(tables, Mapping):
         raise InputError("evaluate needs a dict from each source, as written in data, to its Table")
     used = {node.source for node in walk(formula.expression) if isinstance(node, Probability)}
-    by_text = {str(key).replace(" ", ""): table for key, table in tables.items()}
+    by_meaning: dict[object, list[str]] = {}
+    for key in tables:
+        with suppress(InputError):
+            by_meaning.setdefault(parse_distribution(str(key)).unordered, []).append(key)
     given = {}
     for number, source in enumerate(formula.sources):
-        spellings = [by_text.get(text.replace(" ", "")) for text in (source.text, str(source))]
-        table = next((found for found in (tables.get(source.text), *spellings) if found is not None), None)
+        keys = [source.text] if source.text in tables else by_meaning.get(source.unordered, [])
+        if len(keys) > 1:
+            raise InputError(f"the keys {keys} all name {source}; keep one")
+        table = tables[keys[0]] if keys else None
         if table is not None:
             given[source] = check_axes(source, table)
             check_probabilities(source, table)

@@ -34,11 +34,16 @@ def check_probabilities(source: Distribution, table: Table, tolerance: float = R
     wrong &= known | (not known.any())
     if wrong.any():
         cell = dict(zip(totals.variables, np.argwhere(wrong)[0].tolist(), strict=True))
+        are_counts = (np.nan_to_num(table.values) % 1 == 0).all() and totals.values.max() > 1
+        advice = (
+            "; these look like counts, so divide them by that total, or give them to `estimate` as counts, "
+            "which also yields intervals"
+        )
         stratum = stratum_text(totals.variables, cell, table.labels)
         raise InputError(
             f"the probabilities of {source} add up to {totals.at(cell).values:.6g}"
             f"{f' where {stratum}' if stratum else ''}; over all values of {', '.join(source.outcomes)} "
-            f"they must add up to {'at most ' if partial else ''}1"
+            f"they must add up to {'at most ' if partial else ''}1{advice if are_counts else ''}"
         )
     return totals
 

@@ -42,6 +42,33 @@ def check_variables(key: str, distribution: Distribution, graph: Graph, missing:
             check_known(where, name, graph)
 
 
+def check_indicators(
+    graph: Graph,
+    sources: Iterable[Distribution],
+    query: Distribution,
+    missing: Mapping[str, str],
+    *,
+    by_roles: bool = False,
+) -> None:
+    """Refuses a pair of `missing` that the data do not use, and that fits only the other way round.
+
+    `by_roles` also judges by the graph and the query. That suits typed problems, but not random ones.
+    """
+    named = {name for source in sources for name in source.variables} if missing else set()
+
+    def matters(name: str) -> bool:
+        return name in query.variables or bool(graph.children[graph.bit[name]])
+
+    for indicator, name in missing.items():
+        is_odd = f"{indicator}*" in named or by_roles and matters(indicator) and not matters(name)
+        if is_odd and f"{name}*" not in named:
+            raise InputError(
+                f"missing: {quoted(indicator)}={quoted(name)} seems reversed, as no data name {name}*; the "
+                f"indicator comes first, so write {quoted(name)}={quoted(indicator)}, "
+                f"and {indicator}* in the data"
+            )
+
+
 def _fault_of_record(
     key: str, star: str, indicator: str, role_of: Mapping[str, str], pins: Mapping[str, str]
 ) -> str | None:

@@ -42,7 +42,12 @@ def check_known(where: str, name: object, graph: Graph) -> None:
     if not isinstance(name, str):
         raise InputError(f"{where}: expected the name of a variable, as text, but found {excerpt(name)}")
     if name not in graph.index:
-        raise InputError(f"{where}: unknown variable {excerpt(name)}; {nearest_hint(name, graph.names)}")
+        hint = nearest_hint(name, graph.names)
+        if len(graph.names) == 1:
+            hint = (
+                f"the graph is just the variable {excerpt(graph.names[0])}, and no file of that name was read"
+            )
+        raise InputError(f"{where}: unknown variable {excerpt(name)}; {hint}")
 
 
 def checked_missing(declared: object, graph: Graph) -> dict[str, str]:

@@ -36,6 +36,11 @@ class Distribution(NamedTuple):
         pinned = dict(self.pins)
         return tuple(name for name in self.variables if name not in pinned)
 
+    @property
+    def unordered(self) -> object:
+        """Equal for two spellings of one distribution."""
+        return tuple(map(frozenset, (self.outcomes, self.conditions, self.interventions, self.pins)))
+
     def __str__(self) -> str:
         pinned = dict(self.pins)
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from idme_asp.errors import InputError
-from idme_asp.problem.checks import check_pins, check_variables
+from idme_asp.problem.checks import check_indicators, check_pins, check_variables
 from idme_asp.problem.declarations import checked_missing, checked_states
 from idme_asp.problem.distribution import Distribution, parse_distribution, parse_sources
 from idme_asp.problem.graph import Graph
+from idme_asp.problem.keys import ARGUMENTS, with_problem_file
 from idme_asp.problem.limits import check_limit
 from idme_asp.problem.marks import check_selection, default_data, default_query
 from idme_asp.problem.names import excerpt
@@ -38,10 +39,16 @@ def make_problem(
     query: str | None = None,
     states: Mapping[str, int] | str | None = None,
     missing: Mapping[str, str] | str | None = None,
-    *,
-    labelled: bool = False,
 ) -> Problem:
-    """Reads and checks a problem. Without `data` or `query`, the graph's marks supply them.
+    """Reads and checks a problem. `graph` may be a problem file, which the other arguments are laid over."""
+    keys = with_problem_file(dict(zip(ARGUMENTS, (graph, data, query, states, missing), strict=True)))
+    return checked_problem(*map(keys.get, ARGUMENTS), labelled="tables" in keys)
+
+
+def checked_problem(
+    graph: object, data: object, query: object, states: object, missing: object, *, labelled: bool
+) -> Problem:
+    """Without `data` or `query`, the graph's marks supply them.
 
     `labelled` says that tables will name the states, so that a pin such as dose=20 is a label.
     """
@@ -59,6 +66,7 @@ def make_problem(
     target = parse_distribution(query)
     sources = parse_sources(default_data(sketch) if data is None else data)
 
+    check_indicators(built, sources, target, indicators)
     for source in sources:
         check_variables("data", source, built, indicators)
     check_variables("query", target, built, indicators)

@@ -8,14 +8,14 @@ from idme_asp.problem.distribution import Distribution, Names
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem
 
-MEASURE, VALIDATION, EXPERIMENT = "measure", "validation", "experiment"
+MEASURE, CENSUS, VALIDATION, EXPERIMENT = "measure", "census", "validation", "experiment"
 # An existing study with a longer text is called by its number.
 LONGEST_SHOWN = 50
 
 
 class Addition(NamedTuple):
     kind: str
-    variables: Names  # what is paid for: the newly measured variable, the proxy, or the treatments
+    variables: Names  # what is paid for: the newly measured variables, the proxy, or the treatments
     study: Distribution  # the new study, or the existing one that measures more
     cost: float
     source: int | None = None  # the number of that existing study
@@ -25,6 +25,8 @@ class Addition(NamedTuple):
         if self.source is not None:
             is_long = len(str(self.study)) > LONGEST_SHOWN
             return f"measure {names} in {f'source {self.source + 1}' if is_long else self.study}"
+        if self.kind == CENSUS:
+            return f"get a census or registry of {names}: {self.study}"
         if self.kind == VALIDATION:
             return f"get an outside study of {names}: {self.study}"
         return f"run an experiment on {names}: {self.study}"

@@ -33,9 +33,9 @@ def suggest(
 ) -> Suggestions:
     """The cheapest additions to `data` with which `identify` finds a formula for `query`.
 
-    An addition is of the kind "measure", "validation" or "experiment". `costs` maps a kind, or a kind and
-    a variable such as "measure:u", to a number. `exclude` lists such keys, and variables that no addition may
-    name. `apart={"u": ["x", "y"]}` says that no study can have u together with x or y.
+    An addition is of the kind "measure", "census", "validation" or "experiment". `costs` maps a kind, or a
+    kind and a variable such as "measure:u", to a number. `exclude` lists such keys, and variables that no
+    addition may name. `apart={"u": ["x", "y"]}` says that no study can have u with x or y.
     """
     problem = make_problem(graph, data, query, states, missing)
     return suggestions_for(problem, Budget(problem.graph, costs, exclude, apart), rules, time_limit, limit)

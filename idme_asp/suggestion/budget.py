@@ -10,9 +10,9 @@ from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import composed, excerpt, nearest_hint, unquoted
-from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, VALIDATION
+from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, VALIDATION
 
-USUAL_COSTS = {MEASURE: 1.0, VALIDATION: 3.0, EXPERIMENT: 10.0}
+USUAL_COSTS = {MEASURE: 1.0, CENSUS: 2.0, VALIDATION: 3.0, EXPERIMENT: 10.0}
 Key = tuple[str, str | None]  # a kind, and perhaps a variable
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover
 from idme_asp.search.pool import Pool
 from idme_asp.search.tian import narrow, succeeded
-from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, VALIDATION, Addition
+from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, VALIDATION, Addition
 from idme_asp.suggestion.budget import Budget
 
 
@@ -34,7 +34,8 @@ class Candidates:
         self.near |= graph.children[self.near]
 
     def __iter__(self) -> Iterator[Addition]:
-        for addition in dict.fromkeys([*self._measurements(), *self._validations(), *self._experiments()]):
+        studies = [*self._censuses(), *self._validations(), *self._experiments()]
+        for addition in dict.fromkeys([*self._measurements(), *studies]):
             self.clock.check()
             yield addition
 
@@ -53,6 +54,30 @@ class Candidates:
             for variable in singletons(self.near & self.budget.allowed(MEASURE) & ~known):
                 if not self.budget.are_apart(variable, known | graph.mask(partial)):
                     yield self._addition(MEASURE, variable, source, number)
+
+    def _censuses(self) -> Iterator[Addition]:
+        """Margins in the query's population: of what is next to selection, and of the covariates."""
+        graph, setting, query = self.graph, self.setting, self.setting.problem.query
+        selected = 0
+        for view in setting.views:
+            selected |= view.conditions & graph.mask(dict(view.pins))
+        if not selected:
+            return
+        treated = graph.mask(query.interventions)
+        pins = tuple(pin for pin in query.pins if pin[0] in query.conditions and graph.bit[pin[0]] & selected)
+        allowed = self.budget.allowed(CENSUS) & ~selected & ~graph.mask(setting.problem.missing)
+        # What only hidden variables part from selection is next to it too.
+        above = graph.parents.reach(selected, ~setting.mentioned)
+        causes = graph.parents[above] & setting.mentioned
+        beside = causes | (graph.children[above] | graph.siblings[above]) & setting.mentioned
+        covariates = (
+            setting.goal.summed & setting.mentioned & ~graph.children.reach(treated, graph.everything)
+        )
+        margins = [graph.parents[selected], causes, beside, covariates, causes | covariates]
+        for margin in dict.fromkeys(m & allowed for m in (*singletons(beside | covariates), *margins)):
+            if margin and not self.budget.are_apart(margin, margin):
+                study = Distribution(graph.named(margin), tuple(dict(pins)), pins=pins)
+                yield self._addition(CENSUS, margin, study)
 
     def _validations(self) -> Iterator[Addition]:
         """The error rates of each child of an unmeasured cause: alone, and given the child's other causes."""

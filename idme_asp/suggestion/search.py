@@ -17,7 +17,7 @@ from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover
 from idme_asp.search.driver import MOST_FOR_CLOSURE, Search
 from idme_asp.search.refute import obstacle, source_spans
-from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, Addition, extended
+from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, Addition, extended
 from idme_asp.suggestion.budget import Budget
 from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 
@@ -25,6 +25,11 @@ from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 COST_STEPS = 1_000_000
 # In a large graph, a whole search that fails may take a second, and seldom finds more than a quick one.
 WHOLE_SEARCHES_IF_LARGE = 3
+
+
+def _may_spare_conditions(additions: tuple[Addition, ...], smaller: Suggestion) -> bool:
+    """A wider census is worth listing if it does without the rank conditions of a narrow one."""
+    return bool(smaller.result.conditions) and all(addition.kind == CENSUS for addition in additions)
 
 
 class Suggester:
@@ -102,7 +107,7 @@ class Suggester:
     def _is_wanted(self, additions: tuple[Addition, ...]) -> bool:
         parts = parts_of(additions)
         return cost_of(additions) < self._ceiling and not any(
-            parts_of(s.additions) < parts for s in self.best
+            parts_of(s.additions) < parts and not _may_spare_conditions(additions, s) for s in self.best
         )
 
     def _confirm(self, additions: tuple[Addition, ...]) -> bool:
@@ -114,8 +119,16 @@ class Suggester:
             if smaller.formula and len(smaller.conditions) <= len(result.conditions):
                 additions, result = trimmed, smaller
         parts = parts_of(additions)
-        self.best = [other for other in self.best if not parts < parts_of(other.additions)]
-        self.best.append(Suggestion(additions, result))
+        if result.conditions and any(parts_of(other.additions) < parts for other in self.best):
+            return True
+        found = Suggestion(additions, result)
+        self.best = [
+            other
+            for other in self.best
+            if not parts < parts_of(other.additions)
+            or (not other.result.conditions and _may_spare_conditions(other.additions, found))
+        ]
+        self.best.append(found)
         self.best.sort(key=lambda one: (one.cost, bool(one.result.conditions), len(one.additions)))
         return True
 

@@ -79,7 +79,10 @@ class _Walk:
         check_limit(self.sketch.where, depth, "levels of nesting")
         inside: dict[str, None] = {}
         for ends, arrows, attributes in statements:
-            keyword = ends[0].name.lower() if isinstance(ends[0], Node) and len(ends) == 1 else ""
+            first = ends[0]
+            keyword = (
+                first.name.lower() if isinstance(first, Node) and first.is_bare and len(ends) == 1 else ""
+            )
             if self.is_dot and keyword in ("node", "edge", "graph"):
                 defaults = defaults | {keyword: defaults.get(keyword, {}) | attributes}
                 continue
@@ -140,7 +143,8 @@ def _read_dot(nodes: dict[str, Attributes], links: list[_Link], sketch: Sketch) 
     name_of = {node: node for node in nodes}
     labels = {node: attributes.get("label") or "" for node, attributes in nodes.items()}
     # Programs often number the nodes and keep the names in labels.
-    if all(node.isdecimal() and labels[node] for node in nodes) and len(set(labels.values())) == len(nodes):
+    plain = {label for label in labels.values() if label and label[0] + label[-1] != "<>"}
+    if all(node.isdecimal() for node in nodes) and len(plain) == len(nodes):
         name_of = labels
     for node, attributes in nodes.items():
         sketch.names[name_of[node]] = None

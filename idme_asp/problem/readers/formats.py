@@ -11,7 +11,7 @@ from idme_asp.problem.readers.notation import read_notation
 from idme_asp.problem.readers.sketch import Sketch
 
 _has_graph_syntax = re.compile(r"->|<-|[;{\n→←↔]").search
-_looks_like_a_path = re.compile(r'(?i)^[^"#]*(?:/|\.(?:dagitty|dag|dot|gv|gml|txt)$)').match
+_looks_like_a_path = re.compile(r'(?i)^[^"#]*(?:/|\.[a-z]\w*$)').match
 
 
 def read_text(path: Path) -> str:

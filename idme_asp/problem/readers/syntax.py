@@ -36,6 +36,7 @@ class Node(NamedTuple):
     name: str
     line: int | None
     has_port: bool
+    is_bare: bool
 
 
 class Chain(NamedTuple):
@@ -60,7 +61,7 @@ class _Builder(lark.Transformer[lark.Token, list[Chain]]):
         """A setting such as `bb` or `rankdir` is only about the drawing."""
 
     def node(self, names: list[lark.Token]) -> Node:
-        return Node(str(names[0]), names[0].line, len(names) > 1)
+        return Node(str(names[0]), names[0].line, len(names) > 1, names[0].type == "BARE")
 
     def group(self, parts: list[Any]) -> Any:
         return parts[-1]
