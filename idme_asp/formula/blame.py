@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from idme_asp.formula.evaluator import inputs
+from idme_asp.formula.notation import TEXT
 from idme_asp.formula.table import Table, contract, joint_sizes
 from idme_asp.formula.tree import Binder, Expression, Probability, Product, Quotient, Solve, Sum
 
@@ -68,4 +69,4 @@ def empty_stratum(formula: "Formula", node: Expression, cell: Cell, labels: Labe
     zero = node.denominator if isinstance(node, Quotient) else node
     stratum = stratum_text(sorted(zero.free), cell, labels)
     where = f" in the stratum {stratum}" if stratum else ""
-    return f"the formula divides by {formula.describe(zero)}, which is zero{where}"
+    return f"the formula divides by {formula.layout(TEXT).piece(zero)}, which is zero{where}"

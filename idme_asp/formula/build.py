@@ -127,29 +127,30 @@ def summed(variables: Names, body: Expression) -> Expression:
     if not variables:
         return body
     above, below = parts(body)
-    rest = _opened(list(variables), above, body.free)
-    holders: dict[str, list[int]] = {name: [] for name in rest}
-    for place, factor in enumerate(above + below):
-        for name in factor.free & holders.keys():
-            holders[name].append(place)
-    waiting = list(rest)
-    while waiting:
-        name = waiting.pop()
-        if len(holders.get(name, ())) == 1 and (place := holders[name][0]) < len(above):
-            before = above[place]
-            if (after := _summed_alone(name, before)) is not None:
-                above[place] = after
-                del holders[name]
-                for freed in (before.free - after.free) & holders.keys():
-                    holders[freed].remove(place)
-                    waiting.append(freed)
-    if not all(holders.values()):
+    rest = dict.fromkeys(_opened(list(variables), above, body.free))
+    while True:
+        seen: set[str] = set()
+        shared: set[str] = set()
+        for factor in above + below:
+            shared |= seen & factor.free
+            seen |= factor.free
+        alone, count = rest.keys() - shared, len(rest)
+        for place, factor in enumerate(above):
+            above[place], gone = _summed_alone(factor.free & alone, factor)
+            for name in gone:
+                del rest[name]
+        if len(rest) == count:
+            break
+    if not seen.issuperset(rest):
         return Sum(variables, body)  # a sum of a constant would need the number of states
     inside, outside = (
-        [[factor for factor in side if factor.free.isdisjoint(holders) == apart] for side in (above, below)]
+        [
+            [factor for factor in side if rest.keys().isdisjoint(factor.free) == apart]
+            for side in (above, below)
+        ]
         for apart in (False, True)
     )
-    return fraction([*outside[0], Sum(tuple(holders), fraction(*inside)) if holders else ONE], outside[1])
+    return fraction([*outside[0], Sum(tuple(rest), fraction(*inside)) if rest else ONE], outside[1])
 
 
 def _opened(variables: list[str], factors: Factors, free: frozenset[str]) -> list[str]:
@@ -161,17 +162,17 @@ def _opened(variables: list[str], factors: Factors, free: frozenset[str]) -> lis
     return [*variables, *inner.variables]
 
 
-def _summed_alone(name: str, factor: Expression) -> Expression | None:
-    """The factor summed over one variable, if that needs no sum sign."""
-    if type(factor) is Probability and name in factor.outcomes:
-        outcomes = _without(factor.outcomes, [name])
-        return reshaped(factor, outcomes, factor.conditions) if outcomes else ONE
-    if type(factor) is not Solve or not factor.right or name in factor.rows + factor.columns:
-        return None
-    if any(name in side.free for side in (factor.left, factor.matrix) if side):
-        return None
-    right = _summed_alone(name, factor.right)
-    return _with_right(factor, right) if right and right.free >= factor.right.free - {name} else None
+def _summed_alone(names: frozenset[str], factor: Expression) -> tuple[Expression, frozenset[str]]:
+    """The factor summed over those of the variables that need no sum sign, and which these are."""
+    if type(factor) is Probability and (gone := names.intersection(factor.outcomes)):
+        outcomes = _without(factor.outcomes, gone)
+        return reshaped(factor, outcomes, factor.conditions) if outcomes else ONE, gone
+    if type(factor) is Solve and factor.right and names:
+        others = (side.free for side in (factor.left, factor.matrix) if side)
+        right, gone = _summed_alone(names.difference(factor.rows, factor.columns, *others), factor.right)
+        if right.free >= factor.right.free - gone:
+            return _with_right(factor, right), gone
+    return factor, frozenset()
 
 
 def any_value(variables: Names, body: Expression) -> Expression:

@@ -47,7 +47,7 @@ class _Byte(dict[int, int]):
 class Neighbours(dict[int, int]):
     """Maps a set of variables to the union of their neighbours, and remembers the answers."""
 
-    MOST_REMEMBERED = 50_000
+    MOST_REMEMBERED_BITS = 2**24
 
     def __init__(self, of_variable: Sequence[int]) -> None:
         self.of_variable = of_variable
@@ -63,7 +63,7 @@ class Neighbours(dict[int, int]):
         else:
             for number in members(mask):
                 union |= of_variable[number]
-        if len(self) > self.MOST_REMEMBERED:
+        if len(self) * (len(of_variable) + 256) > self.MOST_REMEMBERED_BITS:
             self.clear()
         self[mask] = union
         return union
