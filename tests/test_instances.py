@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from test_explanation import is_true
 
-from idme_asp import Formula, Status
+from idme_asp import Formula, Status, counterexample
 from idme_asp.explanation.steps import explained_steps
 from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
@@ -61,3 +61,9 @@ def test_the_docs_name_only_files_that_exist_and_every_rule():
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
     assert all(f"`{rule}`" in (ROOT / "docs" / "rules.md").read_text(encoding="utf-8") for rule in RULES)
+
+
+@pytest.mark.parametrize("name", ["two-roots", "unmatched-strata"])
+def test_the_open_problems_that_claim_two_models_have_them(name):
+    found = counterexample(**read_problem(ROOT / "instances" / "open" / f"{name}.toml").as_dict())
+    assert found.source_gap < 1e-9 and found.query_gap > 1e-3
