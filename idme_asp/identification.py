@@ -45,10 +45,11 @@ def solve(
 def searched(setting: Setting, time_limit: float, *, closure: bool = True) -> Result:
     problem, clock = setting.problem, clock_for(time_limit)
     try:
-        outcome = Search(setting, clock, closure=closure).run()
-        if isinstance(outcome, Step) and not conditions_are_consistent(setting, outcome):
-            setting.ranks.fix_undeclared()
+        with clock.interrupt_deferred():
             outcome = Search(setting, clock, closure=closure).run()
+            if isinstance(outcome, Step) and not conditions_are_consistent(setting, outcome):
+                setting.ranks.fix_undeclared()
+                outcome = Search(setting, clock, closure=closure).run()
     except OutOfTime:
         return Result(problem, Status.TIMEOUT, reason=f"The time limit of {time_limit:g} s ended the search.")
     if isinstance(outcome, NoFormula):

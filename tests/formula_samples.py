@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
-from idme_asp.listing import list_formulas
 
 from idme_asp import Formula, Table
 from idme_asp.experiments.families import generate
 from idme_asp.formula import tree
+from idme_asp.listing import list_formulas
 from idme_asp.models.model import Model
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import Distribution, parse_distribution

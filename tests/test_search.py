@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import combinations
 
 import pytest
@@ -156,6 +157,17 @@ def test_a_case_control_study_is_rebuilt_from_the_prevalence_and_then_adjusted(c
     assert sum(isinstance(node, Probability) for node in walk(result.formula.expression)) <= 4
 
 
+def test_a_large_conditional_query_needs_no_joint():
+    covariates = [f"c{number}" for number in range(20)]
+    graph = "; ".join(
+        ["x -> m; m -> y; m <-> s", *(f"{name} -> {end}" for name in covariates for end in "my")]
+    )
+    given = ",".join(covariates)
+    graph += "; " + "; ".join(f"{name} <-> s" for name in covariates)
+    result = identify(graph, [f"P(m|x,s,{given})", f"P(y|m,{given})"], f"P(y|do(x),s,{given})")
+    assert result.status == Status.IDENTIFIED
+
+
 def test_a_failure_names_the_hidden_variable():
     result = identify("u -> x; u -> y; x -> y", ["P(x,y)"], "P(y|do(x))")
     assert "No distribution names {u}" in result.reason
@@ -242,11 +254,13 @@ def test_ctrl_c_is_a_plain_keyboard_interrupt_even_inside_clingo(delay):
         child.stdout.readline()
         with pytest.raises(subprocess.TimeoutExpired):
             child.wait(delay)
-        child.send_signal(signal.SIGINT)
-        try:
-            assert child.communicate(timeout=60)[0] == "stopped\n"
-        finally:
-            child.kill()
+        # Python itself loses a Ctrl-C that lands in a callback of the import system, so press again.
+        for _ in range(3):
+            child.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(10)
+        child.kill()
+        assert child.stdout.read() == "stopped\n"
 
 
 SAME_EVERY_TIME = """

@@ -7,9 +7,9 @@ over a tree, because a part may be shared many times.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from idme_asp.problem.distribution import Names, Pins
 
@@ -17,13 +17,16 @@ from idme_asp.problem.distribution import Names, Pins
 class _Interned(type):
     """Makes a call with equal arguments, which must be positional, return the same object."""
 
-    _made: "WeakValueDictionary[tuple[Any, ...], Any]" = WeakValueDictionary()
+    _made: dict[tuple[Any, ...], ref[Any]] = {}
 
     def __call__(cls, *arguments: Any) -> Any:
         key = (cls, *arguments)
-        node = cls._made.get(key)
+        known = cls._made.get(key)
+        node = known and known()
         if node is None:
-            node = cls._made[key] = super().__call__(*arguments)
+            node = super().__call__(*arguments)
+            # Unlike a WeakValueDictionary's, this callback runs no Python code that could swallow a Ctrl-C.
+            cls._made[key] = ref(node, partial(cls._made.pop, key))
         return node
 
 

@@ -72,11 +72,8 @@ class Search:
         if not self.uses_closure:
             return
         count = self.variables.bit_count()
-        if (
-            (count > MOST_WITHOUT_JOINS or len(pool.studies) <= FEW_STUDIES)
-            and pool.join()
-            and not needs_conditions
-        ):
+        is_worth_joining = count > MOST_WITHOUT_JOINS or len(pool.studies) <= FEW_STUDIES
+        if is_worth_joining and pool.join() and not needs_conditions:
             yield adjustment_in_joins(pool) or cover.solve()
         if count <= MOST_FOR_CLOSURE:
             yield from self._by_one_closure(needs_conditions)
@@ -90,14 +87,18 @@ class Search:
             step.term.conditions or step.pins for step in studies
         )
 
+    def _closure_of_sources(self) -> Closure:
+        closure = Closure(self.setting, self.clock, [self.setting.goal])
+        for view in self.setting.views:
+            closure.learn_source(view)
+        return closure
+
     def _by_one_closure(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
         setting = self.setting
-        closure = Closure(setting, self.clock, [setting.goal])
-        rules = Exhaustion(closure, self.variables)
         if not setting.rules and (needs_conditions or self._is_cover_complete()):
             return
-        for view in setting.views:
-            closure.learn_source(view)
+        closure = self._closure_of_sources()
+        rules = Exhaustion(closure, self.variables)
         if not needs_conditions:
             if not self._is_cover_complete():
                 yield self._checked(closure.saturate(CALCULUS_WORK))
@@ -106,11 +107,8 @@ class Search:
         if setting.rules & CONDITIONAL_RULES:
             count = self.variables.bit_count()
             linkable = self.variables & (-1 if count > MOST_WITHOUT_JOINS else ~setting.measured)
-            yield (
-                with_proxies(self.cover, linkable, 0 if count > MOST_WITHOUT_PURSUIT else DEEPEST_PURSUIT)
-                if linkable
-                else None
-            )
+            depth = 0 if count > MOST_WITHOUT_PURSUIT else DEEPEST_PURSUIT
+            yield with_proxies(self.cover, linkable, depth) if linkable else None
             yield self._checked(rules.conditional(CONDITIONAL_WORK, wide=False))
         if setting.rules:
             yield self._jacobian_proof()
@@ -123,6 +121,9 @@ class Search:
         rules = self.setting.rules
         if not needs_conditions and (rules or not self._is_cover_complete()):
             yield self._checked(without_conditions(self.cover))
+            # A conditional query may be known where its joint, which a cover needs, is not.
+            if self.setting.goal.conditions:
+                yield self._checked(self._closure_of_sources().saturate(UNCONDITIONAL_WORK))
         if rules & CONDITIONAL_RULES:
             yield self._checked(by_all_means(self.cover, self.variables))
         if rules:

@@ -1,9 +1,6 @@
 """Runs the encodings of `asp/` with clingo. Variables go by number, so names never meet the parser."""
 
-import signal
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -62,7 +59,7 @@ class Solver:
         """Up to `most` answer sets; with 0, all of them, or each improvement up to the optimum."""
         self.clock.check()
         self.control.configuration.solve.models = most  # type: ignore[union-attr]
-        with _interrupt_deferred(), self.control.solve(assume, yield_=True) as handle:
+        with self.clock.interrupt_deferred(), self.control.solve(assume, yield_=True) as handle:
             found: list[Answer] = [model.symbols(shown=True) for model in handle]
             self.was_cut |= not handle.get().exhausted and not 0 < most <= len(found)
         return found
@@ -82,19 +79,3 @@ def atom(name: str, *arguments: int) -> clingo.Symbol:
 def numbers(answer: Answer, predicate: str) -> list[int]:
     """The first arguments of a predicate's atoms, in order."""
     return sorted(symbol.arguments[0].number for symbol in answer if symbol.name == predicate)
-
-
-@contextmanager
-def _interrupt_deferred() -> Iterator[None]:
-    """KeyboardInterrupt inside one of clingo's callbacks would abort the whole process."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
-        yield
-        return
-    received = []
-    usual = signal.signal(signal.SIGINT, lambda *_: received.append(True))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-        if received:
-            signal.raise_signal(signal.SIGINT)
