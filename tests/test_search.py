@@ -126,6 +126,8 @@ def test_the_steps_for_large_problems_are_right(family):
         ("x -> y; x -> xs; y -> ys", ["P(xs|x)", "P(ys|y)"], "xs,ys"),
         ("x -> y; u -> x; u -> y; u -> w", ["P(w|u)"], "x,y,w"),
         (PROXIES, [], "x,y,z,w"),
+        ("x -> m; m -> y; x <-> y; m -> z; m -> w", [], "x,y,z,w"),
+        ("x -> y; u -> x; u -> y; u -> a; u -> b; u -> d", ["P(a,b,d)"], "x,y,a"),
     ],
 )
 def test_proxies_are_found_among_many_covariates(edges, outside, main):

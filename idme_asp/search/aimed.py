@@ -102,22 +102,30 @@ def _restored(pool: Pool, linkable: int, rivals: list[Term]) -> Iterator[Step | 
 
 
 def _by_closure(pool: Pool, conditional: bool, rivals: list[Term]) -> Iterator[Step | None]:
+    """First on the c-factors of the gap, so that many covariates cannot swamp it, then more widely."""
     graph, smallest = pool.graph, rivals[0].variables
-    closure = Closure(pool.setting, pool.clock, rivals)
-    rules = Exhaustion(
-        closure, _seed_around(pool, closure, smallest | graph.parents[smallest] | graph.children[smallest])
-    )
-    yield rules.unconditional(LOCAL_WORK) or (
-        rules.conditional(LOCAL_WORK, wide=True) if conditional else None
-    )
+    near = _with_factors(pool, smallest, lambda term: term.variables)
+    around = smallest | graph.parents[smallest] | graph.children[smallest]
+    wide = _with_factors(pool, around, lambda term: term.summed)
+    for region in [near, wide] if conditional and near.bit_count() < wide.bit_count() else [wide]:
+        closure = Closure(pool.setting, pool.clock, rivals)
+        rules = Exhaustion(closure, _seed(pool, closure, region))
+        yield rules.unconditional(LOCAL_WORK) or (
+            rules.conditional(LOCAL_WORK, wide=True) if conditional else None
+        )
 
 
-def _seed_around(pool: Pool, closure: Closure, centre: int) -> int:
-    """Gives the closure each study's terms for the variables near the centre. Returns all their variables."""
-    graph, region = pool.graph, centre
-    for known, _ in pool.studies:
-        if touched := centre & known.term.summed:
-            region |= factor_around(graph, touched, known.term.variables, known.term.summed)
+def _with_factors(pool: Pool, centre: int, among: Callable[[Term], int]) -> int:
+    """The centre, and each study's c-factors that meet it in the chosen variables."""
+    region = centre
+    for term in (study.step.term for study in pool.studies):
+        region |= factor_around(pool.graph, centre & among(term), term.variables, term.summed)
+    return region
+
+
+def _seed(pool: Pool, closure: Closure, region: int) -> int:
+    """Gives the closure each study's terms for the variables of the region. Returns all their variables."""
+    graph = pool.graph
     variables = region
     for known, origin in pool.studies:
         outcomes, conditions, _ = known.term
