@@ -31,6 +31,9 @@ condition(T,V) :- given(T,V).
 active(last,V) :- wanted(last), target(V).
 active(last,V) :- wanted(last), role(left(middle),V,_).
 
+% A new query with all the outcomes of the target would be no easier.
+:- wanted(last), outcome(last,V) : outcome(target,V).
+
 equal(left(target), left(outer)).
 equal(right(outer), right(middle)).
 equal(left(middle), left(last)).
@@ -41,11 +44,12 @@ row(V) :- free(middle,V), free(left(middle),V), not free(right(middle),V), not f
 side(columns).
 index(columns,V) :- free(middle,V), free(right(middle),V), not free(left(middle),V), not free(left(target),V).
 
-% Answers with the fewest variables come first.
-#heuristic wanted(last). [10,false]
-#heuristic outcome(target,V) : optional(V). [5,false]
-#heuristic beside(target,V) : target(V). [4,false]
-#heuristic proxy(V) : measures(_,V). [3,false]
+% Answers with the fewest variables come first. Variables are numbered in a topological order, so the proxies
+% that are given up last lie nearest the link.
+#heuristic wanted(last). [30000,false]
+#heuristic outcome(target,V) : optional(V). [28000,false]
+#heuristic beside(target,V) : target(V). [27000,false]
+#heuristic proxy(V) : measures(_,V). [3+V,false]
 #heuristic given(T,V) : known(T), measures(_,V). [2,false]
 
 #show wanted/1.

@@ -32,7 +32,7 @@ side(rows).
 :- side(Side), not ample(Side), #sum { N,V,index : index(Side,V), bits(V,N); -N,V,link : link(V), bits(V,N) } < 0.
 
 #heuristic link(V) : bits(V,_). [1,false]
-#heuristic stretch. [9,false]
+#heuristic stretch. [29000,false]
 
 #show link/1.
 #show takes_from/2.

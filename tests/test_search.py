@@ -137,6 +137,15 @@ def test_proxies_are_found_among_many_covariates(edges, outside, main):
     assert result.status == Status.IDENTIFIED_IF
 
 
+@pytest.mark.parametrize("periods", [2, 3, 4])
+def test_proxies_nest_once_for_each_period(periods):
+    edges = [f"u{t} -> z{t} -> x{t} -> y; u{t} -> w{t}; u{t} -> x{t}; u{t} -> y" for t in range(periods)]
+    edges += [f"u{t} -> u{t + 1}; x{t} -> u{t + 1}; x{t} -> x{t + 1}" for t in range(periods - 1)]
+    x, z, w = (",".join(f"{letter}{t}" for t in range(periods)) for letter in "xzw")
+    result = identify("; ".join(edges), [f"P(y,{x},{z},{w})"], f"P(y|do({x}))")
+    assert len(result.conditions) == periods
+
+
 def test_proposition_1_is_found_inside_a_large_graph():
     tail = [f"m{number}" for number in range(40)]
     graph = " -> ".join(["x", "a", "b", *tail, "y"])
