@@ -15,10 +15,12 @@ from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
 from idme_asp.problem.bits import subsets
 from idme_asp.problem.files import problem_from_dict
+from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import canon
 from idme_asp.rules.setting import Setting
 from idme_asp.search import clock
 from idme_asp.search.backdoor import designs, smallest_adjustment
+from idme_asp.search.driver import Search
 
 PROXIES = "u -> x; u -> y; x -> y; u -> w; u -> z; z -> x"
 
@@ -207,6 +209,11 @@ DENSE = "; ".join(f"{a} <-> {b}" for a, b in combinations("bcdexy", 2))
 )
 def test_exact_checks_that_fail_lose_only_their_step(graph, data, query, states):
     assert identify(graph, data, query, states).status == Status.NOT_FOUND
+
+
+def test_a_variable_that_is_only_a_pinned_outcome_is_in_play():
+    problem = make_problem("x -> y; s", ["P(x,s=1)"], "P(y)")
+    assert Search(Setting(problem, frozenset()), clock.Clock(1)).variables == problem.graph.everything
 
 
 def test_a_pin_reaches_the_leaves_of_a_very_deep_formula():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from idme_asp.rules.calculus import source
 from idme_asp.rules.names import CONDITIONAL_RULES
 from idme_asp.rules.replay import replayed
 from idme_asp.rules.setting import Setting
@@ -48,6 +49,10 @@ class Search:
         self.variables = setting.goal.variables
         for study in self.pool.studies:
             self.variables |= study.step.term.variables
+        # A source's pinned outcomes are in no study's term, but the closure takes them in.
+        for view in setting.views:
+            if view.pins and (whole := source(setting, (), view, view.outcomes, 0)):
+                self.variables |= whole.term.variables
 
     def run(self) -> Step | NoFormula:
         for outcome in self._attempts():
