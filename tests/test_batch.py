@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 from batches import behave, wait_for_results, write_problems
@@ -16,6 +17,7 @@ from idme_asp.cli.main import main
 
 ADJUST = {"graph": "u -> x; u -> y; x -> y", "data": ["P(u,x,y)"], "query": "P(y|do(x))"}
 COMMAND = [sys.executable, "-c", "from idme_asp.cli.main import main; raise SystemExit(main())"]
+COUNT = 3000  # enough that a run is far from its end when a test stops it
 
 
 def results_in(path):
@@ -26,7 +28,7 @@ def results_in(path):
 def finished(tmp_path_factory):
     """A file of problems, and the bytes of its undisturbed results."""
     folder = tmp_path_factory.mktemp("batch")
-    problems = write_problems(folder / "problems.jsonl", 1000)
+    problems = write_problems(folder / "problems.jsonl", COUNT)
     idme_asp.run_batch(problems, folder / "results.jsonl", rules=[], jobs=2)
     return problems, (folder / "results.jsonl").read_bytes()
 
@@ -93,7 +95,8 @@ def test_the_memory_limit_holds_during_grounding():
 def test_input_is_read_only_as_it_is_needed():
     items = iter(range(10**9))
     outcomes = run_tasks(behave, items, Limits(60, 256), jobs=1)
-    assert [next(outcomes)[1] for _ in range(1000)][0] == 0
+    done = dict(islice(outcomes, 1000))
+    assert len(done) == 1000 and all(item == outcome for item, outcome in done.items())
     outcomes.close()
     assert next(items) < 2000
 
@@ -102,12 +105,14 @@ def test_a_run_that_is_killed_again_and_again_ends_like_an_undisturbed_one(finis
     problems, expected = finished
     output = tmp_path / "results.jsonl"
     arguments = ["batch", str(problems), "-o", str(output), "--rules", "none"]
-    for count, how in [(0, signal.SIGKILL), (1, signal.SIGKILL), (100, signal.SIGINT), (300, signal.SIGKILL)]:
+    done = 0
+    for more, how in [(0, signal.SIGKILL), (1, signal.SIGKILL), (100, signal.SIGINT), (200, signal.SIGKILL)]:
         with subprocess.Popen([*COMMAND, *arguments, "--jobs", "1"], stderr=subprocess.PIPE) as run:
-            wait_for_results(output, count)
+            wait_for_results(output, done + more)
             run.send_signal(how)
             assert b"Traceback" not in run.stderr.read()
-    assert 300 <= output.read_bytes().count(b"\n") < 1000
+        done = output.read_bytes().count(b"\n")
+    assert 300 < done < COUNT
     assert main(arguments) == 0
     assert output.read_bytes() == expected
 
@@ -116,7 +121,7 @@ def test_a_run_that_is_killed_again_and_again_ends_like_an_undisturbed_one(finis
 def test_a_torn_last_line_is_done_again(finished, tmp_path, lost):
     problems, expected = finished
     (tmp_path / "r.jsonl").write_bytes(expected[:-lost])
-    assert idme_asp.run_batch(problems, tmp_path / "r.jsonl", rules=[], jobs=1).resumed == 999
+    assert idme_asp.run_batch(problems, tmp_path / "r.jsonl", rules=[], jobs=1).resumed == COUNT - 1
     assert (tmp_path / "r.jsonl").read_bytes() == expected
 
 

@@ -21,7 +21,7 @@ def cluster():
 
 
 def test_a_worker_killed_in_mid_run_changes_no_result(cluster, tmp_path):
-    problems = write_problems(tmp_path / "problems.jsonl", 1500)
+    problems = write_problems(tmp_path / "problems.jsonl", 3000)
     local, remote = tmp_path / "local.jsonl", tmp_path / "remote.jsonl"
     idme_asp.run_batch(problems, local, rules=[])
     with ThreadPoolExecutor() as thread:

@@ -1,5 +1,5 @@
 import time
-from itertools import product
+from itertools import count, product
 
 import pytest
 
@@ -107,10 +107,12 @@ def test_the_clock_stands_still_between_formulas(monkeypatch):
     assert listing.complete
 
 
-def test_limits_cut_a_listing_and_say_so():
+def test_limits_cut_a_listing_and_say_so(monkeypatch):
+    monkeypatch.setattr(time, "monotonic", count().__next__)
     large = next(generate("selected", 40))
     arguments = large["graph"], large["data"], large["query"]
-    by_count, by_time = identify_all(*arguments, limit=5), identify_all(*arguments, time_limit=0.2)
+    by_count = identify_all(*arguments, limit=5, time_limit=10**9)
+    by_time = identify_all(*arguments, time_limit=500)
     assert len(list(by_count)) == 5 and list(by_time)
     assert not by_count.complete and "limit cut the listing at 5" in by_count.note
     assert not by_time.complete and "time limit" in by_time.note
