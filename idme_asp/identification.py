@@ -46,17 +46,17 @@ def searched(setting: Setting, time_limit: float, *, closure: bool = True) -> Re
     problem, clock = setting.problem, clock_for(time_limit)
     try:
         with clock.interrupt_deferred():
-            outcome = Search(setting, clock, closure=closure).run()
+            outcome = (search := Search(setting, clock, closure=closure)).run()
             if isinstance(outcome, Step) and not conditions_are_consistent(setting, outcome):
                 setting.ranks.fix_undeclared()
-                outcome = Search(setting, clock, closure=closure).run()
+                outcome = (search := Search(setting, clock, closure=closure)).run()
     except OutOfTime:
         return Result(problem, Status.TIMEOUT, reason=f"The time limit of {time_limit:g} s ended the search.")
     if isinstance(outcome, NoFormula):
         return Result(
             problem, Status.NOT_IDENTIFIABLE if outcome.is_proved else Status.NOT_FOUND, reason=outcome.reason
         )
-    return result_of(setting, outcome)
+    return result_of(search.setting, outcome)
 
 
 def result_of(setting: Setting, last: Step, *, shorten: bool = True) -> Result:

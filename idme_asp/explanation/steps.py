@@ -18,6 +18,7 @@ from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import distribution_of
 from idme_asp.rules.expression import applied, leaf_of
+from idme_asp.rules.relabelled import RELABELLING
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step, in_order
 
@@ -55,7 +56,7 @@ class Explained:
             result if equation == f"{result} = {result}" else equation,
             *(f"  {line}" for line in definitions),
             f"by {self.rule}, from {origin} ({f'paper: {self.paper}' if self.paper else 'not in the paper'})",
-            *["up to the order of the hidden states, which the query sums over"] * (self.rule == "eigen"),
+            *["up to the order of the hidden states, which the query sums over"] * (self.rule in RELABELLING),
             *(f"uses: {independence}" for independence in self.independences),
             *(f"needs: {clause}" for each in self.formula.conditions for clause in each.clauses(TEXT)),
         ]

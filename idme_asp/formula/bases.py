@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
+from idme_asp.errors import InputError
 from idme_asp.formula.matrices import as_matrices, shared_eigenvectors
 from idme_asp.formula.table import Array, Table
-from idme_asp.formula.tree import ContextRates, CycleRates, ErrorRates, Rates
+from idme_asp.formula.tree import ContextRates, CycleRates, ErrorRates, InvariantBasis, Rates
 
 if TYPE_CHECKING:
     from idme_asp.formula.evaluator import Evaluator
+
+MOST_MATCHINGS = 2000
 
 
 def error_rates(evaluator: "Evaluator", node: ErrorRates) -> Table:
@@ -28,8 +33,8 @@ def error_rates(evaluator: "Evaluator", node: ErrorRates) -> Table:
 
 
 def context_rates(evaluator: "Evaluator", node: ContextRates) -> Table:
-    matrix, is_cycle = evaluator.tables[node.matrix], isinstance(node, CycleRates)
-    inner = (*node.context, *node.probes) if is_cycle else node.context
+    matrix, is_stacked = evaluator.tables[node.matrix], not isinstance(node, InvariantBasis)
+    inner = (*node.context, *node.probes) if is_stacked else node.context
     # Axes that are no variables come first, so that the diagnostics find them.
     outer = [name for name in matrix.variables if name not in (*inner, *node.rows, *node.columns)]
     outer.sort(key=node.matrix.free.__contains__)
@@ -43,12 +48,13 @@ def context_rates(evaluator: "Evaluator", node: ContextRates) -> Table:
     contexts, probes = (
         math.prod(matrix.sizes[name] for name in names) for names in (node.context, node.probes)
     )
-    shape = [*matrices.shape[: len(outer)], contexts, *([probes] if is_cycle else [])]
+    shape = [*matrices.shape[: len(outer)], contexts, *([probes] if is_stacked else [])]
     matrices, first, second = (
         array.reshape([*shape, *array.shape[-2:]]) for array in (matrices, first, second)
     )
-    if is_cycle:
-        rates, spectrum = cycle_rates(matrices, first @ second, second.shape[-2])
+    if is_stacked:
+        solver = cycle_rates if isinstance(node, CycleRates) else matched_rates
+        rates, spectrum = solver(matrices, first @ second, second.shape[-2])
     else:
         rates, spectra = invariant_basis(matrices, second, probes)
         carried = len(set(outer) - node.matrix.free)
@@ -78,6 +84,40 @@ def cycle_rates(matrices: Array, inverses: Array, rank: int) -> tuple[Array, Arr
     first, eigenvalues = shared_eigenvectors(loops.reshape([*loops.shape[:-4], -1, *loops.shape[-2:]]), rank)
     carried = forward @ first[..., None, None, :, :]
     return (carried / carried.sum(axis=-2, keepdims=True)).mean(axis=-3), eigenvalues
+
+
+def matched_rates(matrices: Array, inverses: Array, rank: int) -> tuple[Array, Array]:
+    """Where M[s,t] = B[s] · diagonal[s,t] · G[s]: each B[s], in the orders under which the sums vary least.
+
+    Axes as for `cycle_rates`. The steps of the second result are the margins by which the eigenvalues, and
+    the best orders and the next best, are told apart.
+    """
+    contexts = matrices.shape[-4]
+    operators = np.moveaxis(matrices @ inverses[..., :1, :, :], -4, 0)
+    vectors, eigenvalues = zip(*(shared_eigenvectors(each, rank) for each in operators), strict=True)
+    rates, orders = np.stack(vectors, axis=-3), matchings(contexts, rank)
+    weights = np.linalg.pinv(np.nan_to_num(rates)) @ matrices.sum(axis=-1).mT
+    changes = weights - weights.mean(axis=-1, keepdims=True)
+    misfits = np.linalg.norm(sum(changes[..., s, orders[:, s], :] for s in range(contexts)), axis=(-2, -1))
+    best, second = misfits.reshape(-1, len(orders))[0].argsort()[:2]
+    margins = [
+        misfits[..., [best]] * 0,
+        misfits[..., [second]] - misfits[..., [best]],
+        *map(np.diff, eigenvalues),
+    ]
+    chosen = orders[misfits.argmin(axis=-1)][..., None, :]
+    return np.take_along_axis(rates, chosen, axis=-1), np.concatenate(margins, axis=-1).cumsum(axis=-1)
+
+
+def matchings(contexts: int, rank: int) -> NDArray[np.intp]:
+    """Each way to order a link's states in every context, with the first context left as it is."""
+    if not can_match(contexts, rank):
+        raise InputError(f"{rank} hidden states in {contexts} strata can be matched in too many ways to try")
+    return np.array(list(product([range(rank)], *[list(permutations(range(rank)))] * (contexts - 1))))
+
+
+def can_match(contexts: int, rank: int) -> bool:
+    return min(contexts, rank) > 1 and (contexts - 1) * math.lgamma(rank + 1) <= math.log(MOST_MATCHINGS)
 
 
 def aligned(bases: Array, carried: int) -> Array:

@@ -15,6 +15,7 @@ from idme_asp.formula.tree import (
     ErrorRates,
     Expression,
     InvariantBasis,
+    MatchedRates,
     Proportion,
     Rates,
     Solution,
@@ -87,6 +88,15 @@ class Condition:
         elif isinstance(node, CycleRates):
             words = "its cross ratios between %s and %s tell any two states of %s apart"
             yield words, *map(layout.listed, (node.context, node.probes, node.link))
+        elif isinstance(node, MatchedRates):
+            probes, link, context = map(layout.listed, (node.probes, node.link, node.context))
+            yield (
+                "its changes with %s tell any two states of %s apart at each value of %s",
+                probes,
+                link,
+                context,
+            )
+            yield "just one matching of these states makes %s independent of %s", link, probes
         elif isinstance(node, InvariantBasis):
             words = "the invariance in %s fixes one basis for all values of %s, up to a common change"
             yield words, layout.listed(node.probes), layout.listed(node.context)

@@ -17,6 +17,7 @@ from idme_asp.formula.tree import (
     ErrorRates,
     Expression,
     InvariantBasis,
+    MatchedRates,
     Probability,
     Product,
     Quotient,
@@ -45,6 +46,12 @@ _OPERATORS: dict[type[Expression], tuple[str, str, str]] = {
         "cycle",
         "s;t",
         "gives the B(s), columns summing to 1, that make the matrix B(s) diag(s,t) G(t)",
+    ),
+    MatchedRates: (
+        "match",
+        "s;t",
+        "gives the B(s), columns summing to 1, that make the matrix B(s) diag(s,t) G(s), with the hidden "
+        "states ordered so that their shares do not vary with t",
     ),
     InvariantBasis: (
         "basis",

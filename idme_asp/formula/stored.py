@@ -26,6 +26,7 @@ _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "solve": (tree.Solve, ("left", "matrix", "right", "rows", "columns", "link")),
     "error_rates": (tree.ErrorRates, ("joint", "matrix", "rows", "columns", "link")),
     "cycle_rates": (tree.CycleRates, _IN_CONTEXT),
+    "matched_rates": (tree.MatchedRates, _IN_CONTEXT),
     "invariant_basis": (tree.InvariantBasis, _IN_CONTEXT),
     "raked": (tree.Raked, ("odds", "row_totals", "column_totals", "rows", "columns")),
     "unknown": (tree.Unknown, ("variables",)),

@@ -5,6 +5,8 @@ from typing import Any
 
 import sympy
 
+from idme_asp.formula import tree
+from idme_asp.formula.bases import matchings
 from idme_asp.formula.sympy_nodes import Computed, matrix_of, pseudoinverse
 
 MIXTURES_TRIED = 8
@@ -24,26 +26,46 @@ class ErrorRate(Computed):
         return vectors[vector][row] / sum(vectors[vector]) if vectors else sympy.nan
 
 
-class CycleRate(Computed):
+class _InContext(Computed):
     """Arguments: the matrices; the numbers of contexts, probes and rows; the rank; a context, row, vector."""
 
-    templates = "cycle({0})[{5}, {6}, {7}]", r"\operatorname{{cycle}}\left({0}\right)_{{{5},{6},{7}}}"
+    def bases(self, *system: Any) -> list[Any]:
+        raise NotImplementedError
 
     def compute(self, *arguments: Any) -> Any:
         *system, context, row, vector = arguments
-        bases = _cycle_bases(*system)
-        return bases[context][row, vector] / sum(bases[context].col(vector)) if bases else sympy.nan
+        bases = self.bases(*system)
+        return bases[context][row, vector] if bases else sympy.nan
 
 
-class BasisEntry(Computed):
-    """Arguments as for `CycleRate`. The probes are the slowest of the columns."""
+class CycleRate(_InContext):
+    templates = "cycle({0})[{5}, {6}, {7}]", r"\operatorname{{cycle}}\left({0}\right)_{{{5},{6},{7}}}"
+
+    def bases(self, *system: Any) -> list[Any]:
+        return _cycle_bases(*system)
+
+
+class MatchedRate(_InContext):
+    templates = "match({0})[{5}, {6}, {7}]", r"\operatorname{{match}}\left({0}\right)_{{{5},{6},{7}}}"
+
+    def bases(self, *system: Any) -> list[Any]:
+        return _matched_bases(*system)
+
+
+class BasisEntry(_InContext):
+    """The probes are the slowest of the columns."""
 
     templates = "basis({0})[{5}, {6}, {7}]", r"\operatorname{{basis}}\left({0}\right)_{{{5},{6},{7}}}"
 
-    def compute(self, *arguments: Any) -> Any:
-        *system, context, row, vector = arguments
-        bases = _invariant_bases(*system)
-        return bases[context][row, vector] if bases else sympy.nan
+    def bases(self, *system: Any) -> list[Any]:
+        return _invariant_bases(*system)
+
+
+IN_CONTEXT: dict[type[tree.ContextRates], type[_InContext]] = {
+    tree.CycleRates: CycleRate,
+    tree.MatchedRates: MatchedRate,
+    tree.InvariantBasis: BasisEntry,
+}
 
 
 def _matrices(table: Any, cells: int, height: Any) -> list[Any]:
@@ -70,22 +92,55 @@ def _eigenvectors(joint: Any, matrix: Any, height: Any, width: Any, rank: Any) -
     )
 
 
+def _stacked(table: Any, count: Any, height: Any, rank: Any) -> tuple[list[Any], list[Any]]:
+    """The matrices and their inverses; neither if one lacks the rank."""
+    matrices = _matrices(table, int(sympy.prod(table.args[2]) / count), height)
+    inverses = [pseudoinverse(matrix, rank) for matrix in matrices]
+    return ([], []) if any(inverse is None for inverse in inverses) else (matrices, inverses)
+
+
+def _as_rates(vectors: list[Any]) -> Any:
+    return sympy.Matrix.hstack(*(vector / sum(vector) for vector in vectors))
+
+
 @lru_cache(maxsize=16)
 def _cycle_bases(table: Any, contexts: Any, probes: Any, height: Any, rank: Any) -> list[Any]:
-    matrices = _matrices(table, int(sympy.prod(table.args[2]) / contexts / probes), height)
-    inverses = [pseudoinverse(matrix, rank) for matrix in matrices]
-    if any(inverse is None for inverse in inverses):
+    matrices, inverses = _stacked(table, contexts * probes, height, rank)
+    if not matrices:
         return []
     forward = [matrix * inverses[0] for matrix in matrices[::probes]]
     loops = [matrices[at % probes] * inverse * forward[at // probes] for at, inverse in enumerate(inverses)]
     vectors = _shared_eigenvectors(loops, height, rank)
-    return [carrier * sympy.Matrix.hstack(*vectors) for carrier in forward] if vectors else []
+    return [_as_rates([carrier * vector for vector in vectors]) for carrier in forward] if vectors else []
+
+
+@lru_cache(maxsize=16)
+def _matched_bases(table: Any, contexts: Any, probes: Any, height: Any, rank: Any) -> list[Any]:
+    matrices, inverses = _stacked(table, contexts * probes, height, rank)
+    bases, changes = [], []
+    for start in range(0, len(matrices), probes):
+        stratum = matrices[start : start + probes]
+        if not (vectors := _shared_eigenvectors([each * inverses[start] for each in stratum], height, rank)):
+            return []
+        bases.append(_as_rates(vectors))
+        shifts = ((each - stratum[0]) * sympy.ones(each.cols, 1) for each in stratum)
+        changes.append(bases[-1].pinv() * sympy.Matrix.hstack(*shifts))
+    steady = [
+        orders
+        for orders in (matchings(len(bases), int(rank)).tolist() if bases else [])
+        if sympy.MatAdd(*(each[order, :] for each, order in zip(changes, orders, strict=True)))
+        .doit()
+        .is_zero_matrix
+    ]
+    return (
+        [basis[:, order] for basis, order in zip(bases, steady[0], strict=True)] if len(steady) == 1 else []
+    )
 
 
 @lru_cache(maxsize=16)
 def _invariant_bases(table: Any, contexts: Any, probes: Any, height: Any, rank: Any) -> list[Any]:
-    matrices = _matrices(table, int(sympy.prod(table.args[2]) / contexts), height)
-    if any(pseudoinverse(matrix, rank) is None for matrix in matrices):
+    matrices, _ = _stacked(table, contexts, height, rank)
+    if not matrices:
         return []
     spans = [sympy.Matrix.hstack(*matrix.columnspace()) for matrix in matrices]
     coordinates = sympy.Matrix.vstack(

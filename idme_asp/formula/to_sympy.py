@@ -139,9 +139,10 @@ class _Translator:
                     *(self.position(rows, scope), self.position(link, scope)),
                 )
             case tree.ContextRates(matrix, rows, columns, link, context, probes):
-                is_cycle, rest = isinstance(node, tree.CycleRates), [n for n in columns if n not in probes]
-                axes = (*context, *probes, *rows, *columns) if is_cycle else (*context, *rows, *probes, *rest)
-                return (sympy_hidden.CycleRate if is_cycle else sympy_hidden.BasisEntry)(
+                axes = (*context, *probes, *rows, *columns)
+                if isinstance(node, tree.InvariantBasis):
+                    axes = (*context, *rows, *probes, *(name for name in columns if name not in probes))
+                return sympy_hidden.IN_CONTEXT[type(node)](
                     self.tabulated(matrix, axes, scope),
                     *(self.size(*context), self.size(*probes), self.size(*rows), self.rank(node)),
                     *(self.position(names, scope) for names in (context, rows, link)),

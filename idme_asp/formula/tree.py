@@ -200,6 +200,14 @@ class CycleRates(ContextRates):
     """
 
 
+class MatchedRates(ContextRates):
+    """The B[s], with columns that sum to 1, for which `matrix` is B[s] · diagonal[s,t] · G[s].
+
+    The diagonals must tell the link's states apart. The columns of each B[s] are in the one order that makes
+    B[s]⁺ · matrix, summed over its columns and s, the same at all t.
+    """
+
+
 class InvariantBasis(ContextRates):
     """Bases B[s] of the columns of `matrix` for which Σ_s B[s]⁺ · matrix ignores the probes.
 

@@ -7,22 +7,11 @@ from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Distribution, parse_distribution
 from idme_asp.problem.names import composed, excerpt, unquoted
 from idme_asp.problem.problem import Problem
-from idme_asp.rules.pins import pinned
 from idme_asp.rules.setting import Setting
-from idme_asp.rules.views import views_of
 
 
 def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str]) -> Setting:
-    """An avoided outcome is summed out of a source. A source that fixes an avoided variable is of no use."""
-    variables, sources = _avoided(problem, avoid)
-    views = [
-        view._replace(outcomes=view.outcomes & ~variables)
-        for view in views_of(problem)
-        if view.source not in sources
-        and view.outcomes & ~variables
-        and not variables & (view.conditions | view.interventions | pinned(problem.graph, view.pins))
-    ]
-    return Setting(problem, rules, list(dict.fromkeys(views)))
+    return Setting(problem, rules).without(*_avoided(problem, avoid))
 
 
 def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[int, set[int]]:

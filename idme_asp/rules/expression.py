@@ -10,6 +10,7 @@ from idme_asp.formula.tree import (
     ErrorRates,
     Expression,
     InvariantBasis,
+    MatchedRates,
     Probability,
     Product,
     Proportion,
@@ -81,10 +82,11 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
             return summed(rows, fraction([last, summed(named(step.premises[3].term.outcomes), bridged)]))
         case "rake":
             return Raked(premises[0], premises[1], premises[2], rows, columns)
-        case "cycle":
+        case "cycle" | "match":
             context = premises[0].free.intersection(named(free(setting.graph, step.term))).difference(rows)
             probes = premises[0].free.difference(rows, columns, context)
-            return CycleRates(premises[0], rows, columns, link, tuple(sorted(context)), tuple(sorted(probes)))
+            rates = CycleRates if step.rule == "cycle" else MatchedRates
+            return rates(premises[0], rows, columns, link, tuple(sorted(context)), tuple(sorted(probes)))
         case "instrument":
             strata, instruments = (
                 named(step.arguments[2]),

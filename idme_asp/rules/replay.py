@@ -24,6 +24,7 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         linear.linear,
         relabelled.eigen,
         relabelled.cycle,
+        relabelled.match,
         raking.rake,
         instrument.instrument,
     )

@@ -1,7 +1,10 @@
 """A problem in the form that the rules and searches work on."""
 
+from collections.abc import Container
+
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import term_of
+from idme_asp.rules.pins import pinned
 from idme_asp.rules.rank import Ranks
 from idme_asp.rules.views import View, views_of
 
@@ -20,3 +23,16 @@ class Setting:
         for view in self.views:
             self.measured |= view.outcomes
             self.mentioned |= view.outcomes | view.conditions | view.interventions
+
+    def without(self, variables: int, sources: Container[int] = ()) -> "Setting":
+        """Such an outcome is summed out of a source. A source that fixes such a variable is of no use."""
+        views = [
+            view._replace(outcomes=view.outcomes & ~variables)
+            for view in self.views
+            if view.source not in sources
+            and view.outcomes & ~variables
+            and not variables & (view.conditions | view.interventions | pinned(self.graph, view.pins))
+        ]
+        narrower = Setting(self.problem, self.rules, list(dict.fromkeys(views)))
+        narrower.ranks = self.ranks
+        return narrower

@@ -1,8 +1,11 @@
 """Runs the searches in order: cheap ones first, and formulas without conditions before any with."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
+from idme_asp.problem.bits import singletons
 from idme_asp.rules.calculus import source
 from idme_asp.rules.names import CONDITIONAL_RULES
 from idme_asp.rules.replay import replayed
@@ -38,6 +41,8 @@ class NoFormula(NamedTuple):
 
 
 class Search:
+    """After a run, `setting` is the one that the derivation holds in. It may have fewer sources."""
+
     def __init__(self, setting: Setting, clock: Clock, *, closure: bool = True) -> None:
         self.setting = setting
         self.clock = clock
@@ -45,7 +50,7 @@ class Search:
         self.pool = Pool(setting, clock)
         self.cover = Cover(self.pool, setting.goal)
         self.notes: list[str] = []
-        self.needs_more_states = False
+        self.needs_more_states = self.may_have_formula = False  # what the Jacobian test has said
         self.variables = setting.goal.variables
         for study in self.pool.studies:
             self.variables |= study.step.term.variables
@@ -121,6 +126,24 @@ class Search:
             work = LAST_CHANCE_WORK if self.needs_more_states else CONDITIONAL_WORK
             yield self._checked(rules.conditional(work, wide=True))
             self._note_if_cut(rules.was_cut)
+            if "eigen" in setting.rules:
+                yield from map(self._as_if_hidden, singletons(self._hideable()))
+
+    def _hideable(self) -> int:
+        """The variables that one source mentions and another sums out."""
+        setting = self.setting
+        summed = reduce(or_, (study.step.term.summed for study in self.pool.studies), 0)
+        # Without the Jacobian test's word, most failures have no formula, and each try would be wasted.
+        worthwhile = setting.mentioned if self.may_have_formula else setting.mentioned & ~setting.measured
+        return summed & worthwhile & ~setting.graph.mask(setting.problem.query.variables)
+
+    def _as_if_hidden(self, link: int) -> Step | None:
+        """`eigen` reorders the link's states, so it needs a derivation from sources that do not name them."""
+        search = Search(self.setting.without(link), self.clock)
+        rules = Exhaustion(search._closure_of_sources(), search.variables)
+        if step := search._checked(rules.conditional(LAST_CHANCE_WORK, wide=True)):
+            self.setting = search.setting
+        return step
 
     def _by_local_closures(self, needs_conditions: bool) -> Iterator[Step | NoFormula | None]:
         rules = self.setting.rules
@@ -152,5 +175,5 @@ class Search:
             return NoFormula(True, verdict.reason)
         if verdict:
             self.notes.append(verdict.reason)
-            self.needs_more_states = not verdict.allows_formula
+            self.may_have_formula, self.needs_more_states = verdict.allows_formula, not verdict.allows_formula
         return None

@@ -6,7 +6,7 @@ from itertools import chain
 from idme_asp.errors import TooLargeError
 from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
-from idme_asp.search.hidden import cycles, instruments, three_views
+from idme_asp.search.hidden import in_strata, instruments, three_views
 from idme_asp.search.inversions import Splits
 from idme_asp.search.systems import MOST_VARIABLES, Systems
 
@@ -51,7 +51,7 @@ class Exhaustion:
 
     def _eigen(self) -> bool:
         """Only one for each hidden variable, since two need not order its states alike."""
-        proposals = chain(three_views(self.wide, self._unlabelled), cycles(self.wide, self._unlabelled))
+        proposals = chain(three_views(self.wide, self._unlabelled), in_strata(self.wide, self._unlabelled))
         found = min(filter(None, proposals), key=lambda step: step.cost, default=None)
         self._unlabelled &= ~found.link if found else -1
         return self._learn([found])

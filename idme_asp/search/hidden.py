@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
 from idme_asp.rules.instrument import instrument
-from idme_asp.rules.relabelled import cycle, eigen
+from idme_asp.rules.relabelled import cycle, eigen, match
 from idme_asp.rules.step import Step
 from idme_asp.search.inversions import Splits
 
@@ -19,7 +19,7 @@ def three_views(splits: Splits, links: int) -> Iterator[Step | None]:
                     yield eigen(splits.setting, premises, link)
 
 
-def cycles(splits: Splits, links: int) -> Iterator[Step | None]:
+def in_strata(splits: Splits, links: int) -> Iterator[Step | None]:
     for whole, link, rows, context in _in_context(splits, links, 1):
         others = free(splits.graph, whole) & ~rows & ~context
         for premises in splits.ways(whole):
@@ -27,6 +27,8 @@ def cycles(splits: Splits, links: int) -> Iterator[Step | None]:
                 if 0 != columns != others:
                     splits.closure.work += 1
                     yield cycle(splits.setting, premises, link, rows, columns)
+                    if whole.outcomes == rows | context | columns:
+                        yield match(splits.setting, premises, link, rows, columns)
 
 
 def instruments(splits: Splits) -> Iterator[Step | None]:
