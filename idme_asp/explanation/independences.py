@@ -97,18 +97,17 @@ def _of_step(graph: Graph, step: Step) -> Iterator[Independence]:
             probes, given = joint.outcomes & ~rows, joint.conditions | step.link
             yield from _reading(graph, rows, given | probes, _intervened(graph, joint))
             yield from _reading(graph, probes, given, _intervened(graph, joint))
-        case "cycle" | "match" | "instrument":
-            whole, rest = terms[0], step.sides[-1]
-            given = whole.conditions | rest.outcomes
-            yield from _reading(graph, step.rows, given, _intervened(graph, whole))
-            if step.rule == "instrument":
-                left, steady, _ = step.sides
-                yield from _reading(graph, steady.outcomes, whole.conditions, _intervened(graph, whole))
-                yield from _product(graph, (steady, left), step.link)
-            else:
-                yield from _product(graph, c_factors(graph, rest), 0)
+        case "cycle" | "match":
+            whole, (rest,) = terms[0], step.sides
+            yield from _reading(graph, step.rows, whole.conditions | rest.outcomes, _intervened(graph, whole))
+            yield from _product(graph, c_factors(graph, rest), 0)
             if step.rule == "match":
                 yield from _reading(graph, step.link, whole.conditions, _intervened(graph, whole))
+        case "instrument":
+            left, steady, right = step.sides
+            yield from _product(graph, (right, left), step.link)
+            yield from _reading(graph, steady.outcomes, right.conditions, _intervened(graph, right))
+            yield from _product(graph, (steady, left), step.link)
         case "rake":
             for term in (terms[0], step.term):
                 yield from _product(graph, c_factors(graph, term), 0)

@@ -89,7 +89,7 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
             return rates(premises[0], rows, columns, link, tuple(sorted(context)), tuple(sorted(probes)))
         case "instrument":
             strata, instruments = (
-                named(step.arguments[2]),
+                named(step.arguments[3]),
                 named(step.columns & ~free(setting.graph, step.sides[1])),
             )
             basis = InvariantBasis(premises[0], rows, columns, link, strata, instruments)

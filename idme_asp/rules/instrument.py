@@ -17,32 +17,27 @@ from idme_asp.rules.step import Step, following
 
 
 def instrument(
-    setting: Setting, premises: tuple[Step, ...], link: int, rows: int, strata: int
+    setting: Setting, premises: tuple[Step, ...], left: Term, right: Term, link: int, strata: int
 ) -> Step | None:
-    """Premise: P(W,S,B|C), with W as the rows. Gives Σ_U P(W|U,S) P(U,B|C).
-
-    Sides: these two, and P(U,S,B|C).
-    """
+    """Premise: a split L·R. Gives L·R', where R' is R summed over the strata. Sides: L, R' and R."""
     graph, (whole,) = setting.graph, premises
-    (outcomes, given, summed), active, fixed = whole.term, whole.term.variables, pinned(graph, whole.pins)
+    fixed = pinned(graph, whole.pins)
     if (
         "instrument" not in setting.rules
-        or link & ~summed
-        or (rows | strata) & ~outcomes
-        or rows & strata
-        or fixed & outcomes
+        or strata & (link | ~right.outcomes)
+        or fixed & whole.term.outcomes
+        or whole_of(graph, left, right, link) != whole.term
     ):
         return None
-    left = canon(graph, rows, given | link | outcomes & ~rows, active)
-    right = canon(graph, outcomes & ~rows | link, given, active)
-    steady = canon(graph, outcomes & ~rows & ~strata | link, given, active)
+    steady = canon(graph, right.outcomes & ~strata, right.conditions, right.variables)
     term = whole_of(graph, left, steady, link)
-    columns = free(graph, whole.term) & ~free(graph, left) & ~fixed
+    usable = free(graph, whole.term) & ~fixed
+    rows, columns = usable & ~free(graph, right), usable & ~free(graph, left)
     instruments = columns & ~free(graph, steady)
     if not (term and strata and instruments) or (link | strata) & ~free(graph, left):
         return None
-    step = following("instrument", term, on_term(graph, whole.pins, term), premises, (link, rows, strata))
-    step.sides = (left, steady, right)
+    pins, arguments = on_term(graph, whole.pins, term), (left, right, link, strata)
+    step = following("instrument", term, pins, premises, arguments, sides=(left, steady, right))
     step.assumptions += 2
     ranked = under_rank_condition(setting, step, Matrix(whole.term, rows, columns, link))
     return ranked if ranked and _ties_all_strata(setting, right, link, strata, instruments, columns) else None

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from idme_asp.problem.bits import singletons, subsets
-from idme_asp.problem.term import Term, canon, free
+from idme_asp.problem.graph import Graph
+from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.rules.instrument import instrument
 from idme_asp.rules.relabelled import cycle, eigen, match
 from idme_asp.rules.step import Step
@@ -32,11 +33,24 @@ def in_strata(splits: Splits, links: int) -> Iterator[Step | None]:
 
 
 def instruments(splits: Splits) -> Iterator[Step | None]:
-    for whole, link, rows, context in _in_context(splits, ~splits.setting.measured, 2):
-        for premises in splits.ways(whole):
-            for strata in filter(None, subsets(context & whole.outcomes, 3)):
-                splits.closure.work += 1
-                yield instrument(splits.setting, premises, link, rows, strata)
+    graph = splits.graph
+    for whole, link, rows, _ in _in_context(splits, ~splits.setting.measured, 2):
+        for left, right in _sides(graph, whole, link, rows):
+            for strata in filter(None, subsets(free(graph, left) & right.outcomes & ~link, 3)):
+                for premises in splits.ways(whole):
+                    splits.closure.work += 1
+                    yield instrument(splits.setting, premises, left, right, link, strata)
+
+
+def _sides(graph: Graph, whole: Term, link: int, rows: int) -> list[tuple[Term, Term]]:
+    """The splits whose left side has these outcomes: by the chain rule, and by c-factors."""
+    (outcomes, given, summed), active = whole, whole.variables
+    rest = outcomes & ~rows | link
+    found = [(canon(graph, rows, given | rest, active), canon(graph, rest, given, active))]
+    part = factor_around(graph, rows, active, summed & ~link)
+    if not given and not part & rest:
+        found.append((Term(rows, 0, part & ~rows), Term(rest, 0, active & ~part & ~rest)))
+    return list(dict.fromkeys(found))
 
 
 def _in_context(splits: Splits, links: int, widest: int) -> Iterator[tuple[Term, int, int, int]]:
