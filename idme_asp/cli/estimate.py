@@ -79,6 +79,12 @@ def _tables(tables: dict[str, Any], options: argparse.Namespace) -> dict[str, An
         source = spelled.setdefault(source_key(source), source)
         where = {key: value for key, value in tables.get(source, {}).items() if key == "where"}
         is_accuracy = text.startswith(("sensitivity=", "specificity=", "positive="))
+        if not is_accuracy and "=" in text and not Path(text).expanduser().exists():
+            raise InputError(
+                f"--table {source}: there is no file {text!r}; give error rates as "
+                "sensitivity=S,specificity=T, and other published probabilities as a file with "
+                "a column for each variable and one called probability"
+            )
         tables[source] = _accuracy(text) if is_accuracy else {"data": text} | where
     for source, text in options.where:
         if source_key(source) not in spelled:

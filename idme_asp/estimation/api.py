@@ -81,7 +81,9 @@ def estimator_for(
         for source in problem_from_dict(keys).sources:
             if source.unordered not in tabled:
                 raise InputError(f"the source {source} has no table; give it one, or take it out of data")
-    return Estimator(problem, list(tables.values()), rules, time_limit, settings, reference or {})
+    return Estimator(
+        problem, list(tables.values()), rules, time_limit, settings, {} if reference is None else reference
+    )
 
 
 def source_key(text: str) -> object:

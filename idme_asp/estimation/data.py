@@ -9,7 +9,8 @@ import numpy as np
 
 from idme_asp.errors import InputError
 from idme_asp.estimation.datafile import DataFile
-from idme_asp.estimation.labels import check_discrete, in_order, listed, position, united
+from idme_asp.estimation.filters import Test
+from idme_asp.estimation.labels import check_discrete, code_for_missing, in_order, listed, position, united
 from idme_asp.estimation.margins import Margin, check_size, draw_factors
 from idme_asp.estimation.sources import Accuracy, Rows, open_sources
 from idme_asp.estimation.tally import GLANCE, glance, tally
@@ -186,6 +187,12 @@ class Data:
         if declared and len(labels) != declared:
             raise InputError(
                 f"{name!r} is declared to have {declared} states, but the data have {listed(labels)}"
+            )
+        if name in self.problem.query.outcomes and not declared and (code := code_for_missing(labels)):
+            raise InputError(
+                f"the outcome {name!r} has the label {code!r} in {' and '.join(found)}. If that is a missing "
+                f"value, leave such cells empty and declare an indicator in `missing`, or use the filter "
+                f"{Test(name, '!=', code)}; if it is a state, declare the states {name}={len(labels)}"
             )
         if len(labels) < 2:
             raise InputError(

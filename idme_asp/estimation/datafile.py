@@ -15,6 +15,8 @@ from idme_asp.problem.names import nearest_hint
 
 COUNT, PROBABILITY = "count", "probability"
 TITLE_ROWS = 50
+# DuckDB names the line of a fault only below the rows from which it takes the dialect.
+DIALECT_ROWS = 2048
 _OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".dta", ".sav", ".sas7bdat", ".rds", ".rdata", ".json", ".feather")
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -39,7 +41,7 @@ class DataFile:
         self, database: duckdb.DuckDBPyConnection, data: Any, name: str, expected: Collection[str]
     ) -> None:
         self.name = name
-        self.is_text = False
+        self.text_path: Path | None = None  # of a CSV file
         self.orders: dict[int, list[str]] = {}  # the categories of a DataFrame's columns
         self._connection, self._view = database.cursor(), f"data{id(self)}"
         self.query("SET enable_progress_bar = false")
@@ -47,6 +49,15 @@ class DataFile:
             self.header, self._skipped = (
                 self._open_file(data, expected) if isinstance(data, Path) else (self._open_frame(data), 0)
             )
+
+    @property
+    def is_text(self) -> bool:
+        return self.text_path is not None
+
+    @property
+    def lines_above(self) -> int:
+        """The header, and the rows of a title."""
+        return self._skipped or 1
 
     @property
     def rows(self) -> str:
@@ -57,6 +68,9 @@ class DataFile:
     def query(self, sql: str, parameters: Sequence[object] = ()) -> duckdb.DuckDBPyConnection:
         with self._reading():
             return self._connection.execute(sql, parameters)
+
+    def has_row(self, condition: str) -> bool:
+        return bool(self.query(f"SELECT 1 FROM {self.rows} WHERE {condition} LIMIT 1").fetchall())
 
     def find(self, name: str) -> int | None:
         """The number of the column with this name, in any letter case if there is no exact match."""
@@ -94,10 +108,16 @@ class DataFile:
         def lines(header: bool) -> duckdb.DuckDBPyRelation:
             # Labels stay text, and a row that starts with # stays a row.
             return self._connection.read_csv(
-                pattern, header=header, all_varchar=True, quotechar='"', comment="", hive_partitioning=False
+                pattern,
+                header=header,
+                all_varchar=True,
+                quotechar='"',
+                comment="",
+                hive_partitioning=False,
+                sample_size=DIALECT_ROWS,
             )
 
-        self.is_text = True
+        self.text_path = path
         top = [[(cell or "").strip() for cell in row] for row in lines(False).limit(TITLE_ROWS).fetchall()]
         if not top:
             raise InputError(f"{self.name} is empty; it needs a header and rows")

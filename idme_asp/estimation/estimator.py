@@ -23,6 +23,7 @@ from idme_asp.formula.table import Array
 from idme_asp.formula.tree import Probability, walk
 from idme_asp.identification import solve
 from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
 
@@ -174,6 +175,11 @@ def _check(query: Distribution, settings: Settings, reference: Mapping[str, obje
         raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level!r}")
     if (needed := math.ceil(2 / (1 - level) - 1 - 1e-6)) > resamples:
         raise InputError(f"the level {level} needs at least {needed:,} resamples")
+    if not isinstance(reference, Mapping):
+        raise InputError(
+            f"reference: expected a mapping from a variable to its state, such as {{'x': 'never'}}, "
+            f"but found {excerpt(reference)}"
+        )
     compared = [name for name in query.axes if name in (*query.outcomes, *treatments_of(query))]
     for name in reference:
         if name not in compared:

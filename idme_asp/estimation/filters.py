@@ -1,10 +1,14 @@
 """Filters that pick the rows of a source, such as `in.subcohort = TRUE and age < 24`."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from idme_asp.errors import InputError
-from idme_asp.estimation.labels import cleaned, loose, number
+from idme_asp.estimation.datafile import DataFile
+from idme_asp.estimation.labels import NO_VALUE, cleaned, in_order, loose, number
+from idme_asp.estimation.tally import GLANCE
+from idme_asp.problem.names import nearest_hint
 
 _TEXT = r"""("[^"]*"|'[^']*'|[^<>=!&|"']+?)"""
 _test = re.compile(
@@ -18,11 +22,17 @@ class Test(NamedTuple):
     value: str
 
     def __str__(self) -> str:
-        return f"{self.column} {self.operator} {self.value}"
+        value = self.value or '""'
+        return f"{self.column} {self.operator} {value}"
 
     def sql(self, column: int) -> str:
-        """True or false for a row, or NULL if its cell cannot be compared. An empty cell equals nothing."""
+        """True or false for a row, or NULL if its cell cannot be compared."""
         text = f"lower(trim(c{column}::VARCHAR))"
+        empty = f"coalesce({text}, '') IN ({', '.join(map(repr, sorted(NO_VALUE)))})"
+        if self.operator == "!=" and not cleaned(self.value):
+            return f"(NOT {empty})"
+        if not self.value:
+            return f"({empty})"
         parsed = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
         numeric = f"CASE {text} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {parsed} END"
         value = number(loose(self.value))
@@ -31,6 +41,8 @@ class Test(NamedTuple):
             compared = f"nullif({text}, '') {self.operator} lower('{literal}')"
         else:
             compared = f"nullif({numeric}, 'nan'::DOUBLE) {self.operator} '{value!r}'::DOUBLE"
+            if self.operator == "!=":
+                compared = f"coalesce({compared}, CASE WHEN NOT {empty} THEN true END)"
         return f"coalesce({compared}, false)" if self.operator == "=" else f"({compared})"
 
 
@@ -45,3 +57,18 @@ def parse_filter(text: object) -> list[Test]:
         if at == len(text):
             return tests
     raise InputError(f"the filter {text!r} is not understood; write one like: site = Leeds and age < 24")
+
+
+def check_exclusions(file: DataFile, tests: Iterable[Test]) -> None:
+    """A misspelt label after `!=` would keep the very rows that it is to leave out."""
+    for test in tests:
+        if test.operator == "!=" and cleaned(test.value):
+            column = file.column(test.column, "a filter")
+            if not file.has_row(test._replace(operator="=").sql(column)):
+                found = file.query(f"SELECT DISTINCT c{column}::VARCHAR FROM {file.rows} LIMIT {GLANCE}")
+                labels = in_order({cleaned(text or "") for (text,) in found.fetchall()} - {""})
+                hint = nearest_hint(test.value, labels) if labels else "it is empty"
+                raise InputError(
+                    f"{file.name}: the filter {test} leaves out nothing, "
+                    f"since the column {test.column!r} never has {test.value!r}; {hint}"
+                )

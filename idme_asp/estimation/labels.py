@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from idme_asp.errors import InputError
 
 EMPTY = ""
-_NO_VALUE = {"na", "n/a", "<na>", "nan", "null", ".", "?", "#n/a", "#value!", "#ref!", "#div/0!", "#null!"}
+NO_VALUE = {EMPTY, "na", "n/a", "<na>", "nan", "null", "missing", ".", "?"}
+NO_VALUE |= {"#n/a", "#value!", "#ref!", "#div/0!", "#null!"}
 _BASELINE = re.compile(
     r"0|-|n|no|(no|not)[ _-].*|non.*|neg(ative)?|never|absent|controls?|placebo|low|normal|healthy|well|alive"
     r"|un(exposed|treated|vaccinated|affected|infected)"
@@ -25,7 +26,7 @@ MOST_FRACTIONS, MOST_NUMBERS, MOST_LABELS = 10, 30, 1000
 def cleaned(text: str) -> str:
     """A cell without stray spaces, and without the `.0` that software puts after whole numbers."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    if text.casefold() in _NO_VALUE:
+    if text.casefold() in NO_VALUE:
         return EMPTY
     return text[:-2] if re.fullmatch(r"-?\d+\.0", text) else text
 
@@ -102,6 +103,16 @@ def check_spellings(place: str, name: str, labels: Sequence[str]) -> None:
                 f"{place}: the column {name!r} has both {other!r} and {label!r}; spell each state one way, "
                 f"or declare the states {name}={len(labels)} if they differ"
             )
+
+
+def code_for_missing(labels: Sequence[str]) -> str | None:
+    """A label that may well mean no value: `unknown`, or a code of nines that is no step of a scale."""
+    values = set(map(number, labels))
+    for label in labels:
+        is_code = re.fullmatch("-9+|99+", label) and not values & {int(label) - 1, int(label) + 1}
+        if is_code or loose(label) == "unknown":
+            return label
+    return None
 
 
 def position(label: str, labels: Sequence[str]) -> int | None:

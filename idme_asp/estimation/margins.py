@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from idme_asp.errors import InputError
+from idme_asp.estimation.filters import Test
 from idme_asp.estimation.labels import EMPTY, check_discrete, check_spellings, listed, position
 from idme_asp.estimation.sources import Rows
 from idme_asp.estimation.tally import Tally
@@ -36,7 +37,8 @@ class Margin:
         entries = tally.entries(frozenset(source.columns[name] for name in axes))
         if unjudged := tally.amounts[entries & (tally.passes[number] < 0)].sum():
             raise InputError(
-                f"{source}: in {unjudged:,.0f} rows the filter meets a cell that is empty or no number"
+                f"{source}: in {unjudged:,.0f} rows the filter meets a cell that is empty or no number; "
+                "to leave out empty cells, add a test of the form COLUMN != NA"
             )
         self.entries = np.flatnonzero(entries & (tally.passes[number] == 1))
         self.size = float(tally.amounts[self.entries].sum())
@@ -64,8 +66,8 @@ class Margin:
             rows = "some rows" if source.published else f"{count:,.0f} of {self.size:,.0f} rows"
             raise InputError(
                 f"{source}: the column {name!r} is empty or NA in {rows}, and no row is dropped unasked; "
-                f"fill them in, leave them out with a filter, or declare an indicator in `missing` "
-                f"and write {name}* in the source"
+                f"fill them in, declare an indicator in `missing` and write {name}* in the source, "
+                f"or keep the complete rows with the filter {Test(name, '!=', 'NA')}"
             )
         if name.endswith("*") and column not in source.file.orders:
             labels = self._recorded(name, labels, declared)
@@ -76,10 +78,10 @@ class Margin:
         return tuple(labels)
 
     def _recorded(self, name: str, labels: list[str], declared: int | None) -> list[str]:
-        """The labels of `x*` but the one for a missing value: none at all, a word, or the next number."""
+        """The labels of `x*` but the one for a missing value: an empty cell, or the next number."""
         if declared and set(labels) == set(map(str, range(declared + 1))):
             return [label for label in labels if label != str(declared)]
-        recorded = [label for label in labels if label.casefold() not in (EMPTY, "missing")]
+        recorded = [label for label in labels if label != EMPTY]
         if recorded == labels and not declared and not self.source.distribution.pins:
             raise InputError(
                 f"{self.source}: {name} has no empty cell, so it is unclear whether one of {listed(labels)} "

@@ -1,9 +1,9 @@
 """What a user gives for each source: rows, counts, probabilities, or a sensitivity and a specificity."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +11,19 @@ import numpy as np
 
 from idme_asp.errors import InputError
 from idme_asp.estimation.datafile import COUNT, PROBABILITY, DataFile, folded, open_database
-from idme_asp.estimation.filters import Test, parse_filter
-from idme_asp.estimation.labels import MOST_NUMBERS, baseline_of, listed, position
-from idme_asp.estimation.tally import GLANCE
+from idme_asp.estimation.filters import Test, check_exclusions, parse_filter
+from idme_asp.estimation.labels import baseline_of, listed, loose, position
+from idme_asp.estimation.weights import (
+    check_for_misnamed_weights,
+    check_for_subtotals,
+    check_for_survey_weights,
+)
 from idme_asp.formula.given import check_axes
 from idme_asp.formula.table import Table
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem
-
-FEW_COLUMNS = 16
-_WEIGHT_NAMES = {"n", "counts", "freq", "frequency", "number", "total", "weight", "weights", "wt"}
-_WEIGHT_NAMES |= {"p", "pr", "prob", "probs", "probabilities", "proportion", "percent", "share", "value"}
-_is_weight = re.compile(
-    r"(sampl(e|ing)|survey|design|case|freq(uency)?|ipt?|[apfs])? ?(weights?|wg?t)|ipt?w|counts|freq(uency)?"
-).fullmatch
 
 
 @dataclass(frozen=True)
@@ -111,9 +108,32 @@ def open_sources(problem: Problem, given: Sequence[Any]) -> list[Rows | Accuracy
         file = files[identity]
         sources.append(_rows(_as_shown(distribution, file, problem.missing), file, tests, variables))
     for file in files.values():
-        filtered = [t.column for s in sources if isinstance(s, Rows) and s.file is file for t in s.tests]
-        _check_for_survey_weights(file, [*problem.graph.names, *filtered])
+        _check_file(file, [s for s in sources if isinstance(s, Rows) and s.file is file], problem)
     return sources
+
+
+def _check_file(file: DataFile, sources: Sequence[Rows], problem: Problem) -> None:
+    check_for_survey_weights(file, [*problem.graph.names, *(t.column for s in sources for t in s.tests)])
+    for source in sources:
+        check_exclusions(file, source.tests)
+        if source.weight is not None and not source.published:
+            declared = [at for name, at in source.columns.items() if name.removesuffix("*") in problem.states]
+            check_for_subtotals(file, source.condition, source.weight, source.columns.values(), declared)
+    for first, second in combinations(sources, 2):
+        _check_pins(first, second)
+
+
+def _check_pins(first: Rows, second: Rows) -> None:
+    """A pin without a column takes all rows, but no row is in two states."""
+    file, pins = first.file, dict(second.distribution.pins)
+    for name, state in first.distribution.pins:
+        opposed = loose(pins.get(name, state)) != loose(state) and file.find(name) is None
+        if opposed and file.has_row(f"{first.condition} AND {second.condition}"):
+            raise InputError(
+                f"{file.name}: {first.distribution} and {second.distribution} read some of the same rows, "
+                f"but no row has both {name}={state} and {name}={pins[name]}; give the file a column "
+                f"{name!r}, or give each source a filter that picks its own rows"
+            )
 
 
 def _as_shown(distribution: Distribution, file: DataFile, missing: Mapping[str, str]) -> Distribution:
@@ -179,7 +199,7 @@ def _rows(distribution: Distribution, file: DataFile, tests: list[Test], variabl
     if len(weights) > 1:
         raise InputError(f"{file.name} has both a {COUNT} and a {PROBABILITY} column; keep one")
     if not weights:
-        _check_for_misnamed_weights(file, taken)
+        check_for_misnamed_weights(file, taken)
     published = bool(weights) and weights[0] == file.find(PROBABILITY)
     # The share of a pinned outcome can be counted only if the other states are there too.
     axes = distribution.axes if published else (*distribution.outcomes, *distribution.axes)
@@ -190,39 +210,3 @@ def _rows(distribution: Distribution, file: DataFile, tests: list[Test], variabl
         if name not in columns and file.find(name) is not None:
             tests.append(Test(name, "=", state))
     return Rows(distribution, file, columns, tests, weights[0] if weights else None)
-
-
-def _check_for_survey_weights(file: DataFile, names: Iterable[str]) -> None:
-    """`names` have a meaning in the problem, so a variable may well be called weight."""
-    explained = set(map(folded, names))
-    for title in file.header:
-        if _is_weight(folded(title)) and folded(title) not in explained:
-            raise InputError(
-                f"{file.name}: the column {title!r} would not be used. If it says how many people a row "
-                f"stands for, call it {COUNT} (survey weights are not supported); if it is a measurement, "
-                f"rename it, or name it in the graph, if only as a lone variable"
-            )
-
-
-def _check_for_misnamed_weights(file: DataFile, taken: set[int | None]) -> None:
-    """Read as one person a row, a table of counts would give numbers that look fine and are wrong."""
-    spare = [at for at in range(len(file.header)) if at not in taken]
-    if not spare or len(file.header) > FEW_COLUMNS:
-        return
-    suspect = next((at for at in spare if folded(file.header[at]) in _WEIGHT_NAMES), spare[-1])
-    others = [f"c{at}" for at in range(len(file.header)) if at != suspect]
-    if not others or suspect < len(others) and folded(file.header[suspect]) not in _WEIGHT_NAMES:
-        return
-    rows, patterns, numbers, *labels = file.query(
-        f"SELECT count(*), count(DISTINCT ({', '.join(others)})), "
-        f"count(*) FILTER (regexp_full_match(c{suspect}::VARCHAR, '[-+.,% 0-9eE]+')), "
-        + ", ".join(f"count(DISTINCT {other})" for other in others)
-        + f" FROM (FROM {file.rows} LIMIT {GLANCE}) WHERE {others[0]} IS NOT NULL"
-    ).fetchall()[0]
-    # Rows of people are all different too, if a column identifies or measures them.
-    is_grid = len(others) == 1 and rows <= MOST_NUMBERS or max(labels) <= min(rows * 2 / 3, MOST_NUMBERS)
-    if 0 < rows == patterns == numbers and is_grid:
-        raise InputError(
-            f"{file.name}: each pattern of values has one row, so the column {file.header[suspect]!r} "
-            f"seems to be its weight; call it {COUNT} or {PROBABILITY}, or remove it if a row is one person"
-        )

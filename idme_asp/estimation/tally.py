@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from idme_asp.errors import InputError
 from idme_asp.estimation.datafile import PROBABILITY, DataFile, folded
 from idme_asp.estimation.labels import EMPTY, cleaned, in_order, number
+from idme_asp.estimation.quotes import check_for_swallowed_rows
 from idme_asp.formula.table import Array
 
 Codes = NDArray[np.intp]
@@ -71,8 +72,10 @@ def tally(
     picks += [f"coalesce(f{at}::INT, -1) AS f{at}" for at in range(len(filters))]
     found = file.query(f"SELECT {', '.join(picks)}, block, n FROM cells", list(raw.values())).fetchnumpy()
     amounts = np.asarray(found["n"], dtype=float)
+    rows = int(amounts.sum()) // len(groups) + blank_rows
+    check_for_swallowed_rows(file, rows, {column: raw[column] for column in columns})
     if weight is not None:
-        amounts *= np.array([_weight(file, weight, text) for text in raw[weight]])[found[f"c{weight}"]]
+        amounts *= np.array([weight_of(file, weight, text) for text in raw[weight]])[found[f"c{weight}"]]
 
     labels, keys = {}, []
     for column in columns:
@@ -133,7 +136,7 @@ def _distinct(file: DataFile, columns: Collection[int], rows: str) -> dict[int, 
     }
 
 
-def _weight(file: DataFile, column: int, text: str) -> float:
+def weight_of(file: DataFile, column: int, text: str) -> float:
     title, text = file.header[column], " ".join(text.split())
     if folded(title) == PROBABILITY:
         value = number(text.removesuffix("%").strip())
