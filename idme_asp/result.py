@@ -8,6 +8,7 @@ from idme_asp.formula.conditions import Condition
 from idme_asp.formula.formula import Formula, after_parts
 from idme_asp.formula.notation import TEXT
 from idme_asp.problem.problem import Problem
+from idme_asp.problem.spelling import spelling_notes
 from idme_asp.rules.step import Step, in_order
 
 
@@ -31,13 +32,17 @@ class Result:
     def conditions(self) -> tuple[Condition, ...]:
         return self.formula.conditions if self.formula else ()
 
+    @property
+    def notes(self) -> list[str]:
+        return spelling_notes(self.problem)
+
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and any `reason`."""
+        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and any `reason` and `notes`."""
         return {
             "status": str(self.status),
             "formula": str(self.formula) if self.formula else None,
             "conditions": [str(condition) for condition in self.conditions],
-        } | ({"reason": self.reason} if self.reason else {})
+        } | {key: value for key, value in (("reason", self.reason), ("notes", self.notes)) if value}
 
     def explain(self) -> str:
         """Numbered steps, each with its rule, its place in the paper and the independences that it uses."""
@@ -46,10 +51,11 @@ class Result:
         return explanation(self.problem, self.derivation) if self.derivation else str(self)
 
     def __str__(self) -> str:
-        if not self.formula:
-            return f"{self.status}: {self.reason}" if self.reason else str(self.status)
-        conditions = ["  - " + ";\n    ".join(condition.clauses(TEXT)) for condition in self.conditions]
-        return "\n".join([self.status, str(self.formula), *["provided that"] * bool(conditions), *conditions])
+        lines = [f"{self.status}: {self.reason}" if self.reason else str(self.status)]
+        if self.formula:
+            conditions = ["  - " + ";\n    ".join(condition.clauses(TEXT)) for condition in self.conditions]
+            lines += [str(self.formula), *["provided that"] * bool(conditions), *conditions]
+        return "\n".join(lines + [f"note: {note}" for note in self.notes])
 
     __repr__ = __str__
 

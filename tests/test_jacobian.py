@@ -62,6 +62,12 @@ def test_undeclared_states_weaken_the_claim():
     assert "2 states for y" in assumed.reason and "may still exist" in assumed.reason
 
 
+def test_a_selection_node_needs_no_declared_states():
+    graph, states = "x -> y -> s", {"x": 2, "y": 2}
+    assert idme_asp.jacobian_test(graph, ["P(x,y|s=1)"], EFFECT, states).proves_no_formula
+    assert idme_asp.jacobian_test(graph, ["P(x,y|s=1)", "P(s)"], EFFECT, states).undeclared == {"s": 2}
+
+
 def test_variables_that_cannot_matter_do_not_count_towards_the_limit():
     effects = [f"e{number}" for number in range(50)]
     graph = "x -> y; x <-> y; " + "; ".join(f"y -> {name}" for name in effects)

@@ -8,7 +8,7 @@ import random
 import pytest
 from test_graph_formats import GML, STUDY, TETRAD
 
-from idme_asp import InputError
+from idme_asp import InputError, identify
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.files import problem_from_dict, read_problem, to_toml
@@ -178,3 +178,20 @@ def test_damaged_text_is_read_or_refused_but_never_crashes(rounds=3000, seed=0):
             problem_from_dict(sample | {key: damaged(sample[key], rng)})
             read += 1
     assert 0 < read < rounds
+
+
+@pytest.mark.parametrize("slip", ["aeg", "Age", "agee", "aje"])
+def test_a_misspelled_confounder_gets_a_note(slip):
+    result = identify(f"age -> smoke -> mi; {slip} -> mi", ["P(age,smoke,mi)"], "P(mi|do(smoke))")
+    assert f"{slip!r}, so it is hidden; did you mean 'age'?" in str(result)
+    assert result.to_dict()["notes"] == result.notes
+
+
+@pytest.mark.parametrize("edges", ["ses -> x; ses -> sex", "sex2 -> y", "u -> y", "diet -> y"])
+def test_other_hidden_variables_get_no_note(edges):
+    assert "notes" not in identify(f"sex -> x -> y; {edges}", ["P(sex,x,y)"], "P(y|do(x))").to_dict()
+
+
+def test_a_state_with_signs_is_told_to_take_quotes():
+    with pytest.raises(InputError, match='age="65\\+"'):
+        identify("z -> x -> y", ["P(x,y,z)"], "P(y|do(x),z=18-39)")

@@ -45,6 +45,14 @@ def test_the_first_formula_is_the_textbook_one(graph, data, expected):
     assert str(identify(graph, [data], "P(y|do(x))").formula) == f"P(y|do(x)) = {expected}"
 
 
+def test_a_divisor_cancels_under_a_sum_and_an_inverse():
+    data = ["P(c,x,ys)", "P(c,x,y,ys|v=1)"]
+    validated = identify("c -> x -> y -> ys -> v; c -> y", data, "P(y|do(x))")
+    assert "= Σ_c P1(c) Σ_{ys} P2(y|c,x,ys,v=1) P1(ys|c,x)\n" in str(validated.formula)
+    misread = identify("x -> m -> y; x <-> y; m -> ms", ["P(x,ms,y)", "P(ms|m)"], "P(y|do(x))")
+    assert "= [P2(MS|M)^+ P1(MS|x)]_{M=m}\n" in str(misread.formula)
+
+
 def by_brute_force(setting):
     """All that margins, conditionals, products and quotients of terms give, with no index and no order."""
     graph, known = (

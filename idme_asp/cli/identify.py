@@ -94,6 +94,7 @@ def _list_sources(problem: Problem, options: argparse.Namespace) -> int:
 def _shown(result: Result, options: argparse.Namespace, number: str = "") -> str:
     if options.format == "latex" and result.formula:
         parts = [_remark(number + result.status, options), result.formula.with_conditions()]
+        parts += [_remark(f"note: {note}", options) for note in result.notes]
     else:
         parts = [_remark(number + str(result), options)]
     if options.explain and result.derivation:

@@ -39,7 +39,7 @@ def fraction(above: Iterable[Expression], below: Iterable[Expression] = ()) -> E
             same += upper
             opposite += lower
     if bottom:
-        bottom = [factor for factor in bottom if not _cancel(top, factor)]
+        bottom = [factor for factor in bottom if not (_cancel(top, factor) or _cancel_inside(top, factor))]
     top, bottom = _chains_joined(top), _chains_joined(bottom)
     if len(top) == len(bottom) == 1:
         top[0], bottom[0] = _conditioned_alike(top[0], bottom[0])
@@ -66,6 +66,29 @@ def _cancel(factors: Factors, divisor: Expression) -> bool:
                 return True
             if set(divisor.conditions) == {*factor.conditions, *rest}:
                 factors[place] = reshaped(factor, rest, factor.conditions)
+                return True
+    return False
+
+
+def _cancel_inside(factors: Factors, divisor: Expression) -> bool:
+    """The same for a factor under a sum or an inverse that binds none of the divisor's variables."""
+    for place, factor in enumerate(factors if type(divisor) is Probability else ()):
+        if not divisor.free <= factor.free:
+            continue
+        if type(factor) is Sum:
+            above, below = parts(factor.body)
+            if _cancel(above, divisor) and (body := fraction(above, below)).free.issuperset(factor.variables):
+                factors[place] = Sum(factor.variables, body)
+                return True
+        elif (
+            type(factor) is Solve
+            and factor.right
+            and not factor.left
+            and divisor.free.isdisjoint(factor.rows)
+        ):
+            inner = [factor.right]
+            if _cancel(inner, divisor) and inner:
+                factors[place] = _with_right(factor, inner[0])
                 return True
     return False
 

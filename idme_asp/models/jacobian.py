@@ -17,6 +17,7 @@ from flint import fmpz_mat, nmod_mat
 
 from idme_asp.errors import InputError, TooLargeError
 from idme_asp.models.layout import Layout
+from idme_asp.models.states import states_that_matter
 from idme_asp.models.tangents import Tangents
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem, make_problem
@@ -60,7 +61,7 @@ class Verdict:
             return reason
         return (
             f"{reason} So no formula holds for all numbers of states. One with rank conditions may still "
-            "exist for other numbers, such as a proxy with more states; declare the states to settle it."
+            "exist for other numbers; declare the states of these variables to settle it."
         )
 
 
@@ -99,7 +100,7 @@ def jacobian_verdict(problem: Problem) -> Verdict | None:
         for prime in PRIMES
     )
     undeclared = {
-        name: len(layout.labels[name]) for name in problem.graph.names if name not in problem.states
+        name: len(layout.labels[name]) for name in states_that_matter(problem) if name not in problem.states
     }
     return Verdict(not moves, undeclared)
 

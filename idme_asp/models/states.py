@@ -21,6 +21,17 @@ def state_counts(problem: Problem) -> dict[str, int]:
     return counts | dict(problem.states)
 
 
+def states_that_matter(problem: Problem) -> list[str]:
+    """All but the variables that cause nothing and are seen in at most one state, like a selection node."""
+    graph, pinned = problem.graph, _pinned_states(problem)
+    shown = {name.removesuffix("*") for each in (*problem.sources, problem.query) for name in each.axes}
+    return [
+        name
+        for name, bit in graph.bit.items()
+        if name in shown or name in problem.missing or graph.children[bit] or len(pinned.get(name, ())) > 1
+    ]
+
+
 def state_labels(problem: Problem) -> dict[str, tuple[str, ...]]:
     """The states of each variable and each `x*`, named so that every pin of the problem finds its own."""
     pinned, counts = _pinned_states(problem), state_counts(problem)

@@ -82,6 +82,10 @@ def parse_distribution(text: str) -> Distribution:
                 raise malformed("a state after '='", tokens[at + 1])
             pins.append((group[-1], unquoted(tokens[at + 1])))
             at += 2
+            if tokens[at] not in (",", ")", "|", "\N{DIVIDES}", ""):
+                raise malformed(
+                    'the end of the state (write one with signs or spaces as age="65+")', tokens[at]
+                )
         if tokens[at] == ")" and group is interventions:
             group, at = conditions, at + 1
         if tokens[at] in ("|", "\N{DIVIDES}") and group is outcomes:

@@ -50,6 +50,12 @@ def free(graph: Graph, term: Term) -> int:
     return (variables | graph.parents[variables]) & ~term[2]
 
 
+def boundary(graph: Graph, term: Term) -> int:
+    """The variables that would change the term if they were not held fixed."""
+    variables = term[0] | term[1] | term[2]
+    return (graph.siblings[variables] | graph.children[term[0] | term[2]]) & ~variables
+
+
 def distribution_of(graph: Graph, term: Term) -> Distribution:
     """The term as a distribution that intervenes on all the parents of its variables."""
     intervened = free(graph, term) & ~term.variables

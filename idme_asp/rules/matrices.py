@@ -118,7 +118,7 @@ def _are_proxy_splits(
 
 def _proxy_matrix(setting: Setting, step: Step, link: int) -> Matrix:
     graph, middle = setting.graph, step.premises[1].term
-    left, near_right, near_left, right = (free(graph, side) for side in step.sides[:4])
+    left, near_right, near_left, right = (free(graph, side) for side in step.sides)
     usable = free(graph, middle) & ~pinned(graph, step.at[1])
     return Matrix(
         middle, usable & near_left & ~near_right & ~right, usable & near_right & ~left & ~near_left, link

@@ -7,7 +7,7 @@ and variable the index keeps, as one int, the terms that have the variable in th
 
 from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
-from idme_asp.problem.term import Term
+from idme_asp.problem.term import Term, boundary
 from idme_asp.rules.step import Step
 
 Signature = tuple[int, int, int, int]
@@ -29,10 +29,8 @@ class Fits:
         inner = outcomes | summed
         variables = inner | conditions
         given = (conditions | graph.parents[variables]) & ~inner
-        # The variables that would change the term if they were not held fixed.
-        boundary = (graph.siblings[variables] | graph.children[inner]) & ~variables
-        upstream = graph.parents.reach(conditions, inner)
-        return (summed, given | outcomes, variables, boundary), (given, inner, boundary, upstream)
+        outside, upstream = boundary(graph, term), graph.parents.reach(conditions, inner)
+        return (summed, given | outcomes, variables, outside), (given, inner, outside, upstream)
 
     def add(self, step: Step) -> list[tuple[Step, Step]]:
         """Takes in a single-outcome term, and returns its pairs (P(m|C), P(v|m,C)) with the earlier ones."""
@@ -68,9 +66,9 @@ class Fits:
 
     def reversals(self, term: Term) -> list[Step]:
         """The terms P(m|v,C) that fit P(v|m,C)."""
-        summed, free, variables, boundary = self._signatures(term)[0]
+        summed, free, variables, outside = self._signatures(term)[0]
         candidates = _union(self._with_outcome, free) & _union(self._with_given, term.outcomes)
-        return self._missing(candidates, self._as_right, (free, summed, boundary, variables))
+        return self._missing(candidates, self._as_right, (free, summed, outside, variables))
 
     def relating(self, first: int, second: int) -> list[Step]:
         """The terms of either variable that depend on the other."""

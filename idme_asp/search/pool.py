@@ -4,8 +4,8 @@ from functools import partial
 from typing import NamedTuple
 
 from idme_asp.problem.distribution import Pins
-from idme_asp.problem.term import Term, canon, free
-from idme_asp.rules.calculus import margin, product, source, within
+from idme_asp.problem.term import Term, boundary, canon, free
+from idme_asp.rules.calculus import divide, margin, product, source, within
 from idme_asp.rules.pins import on_term, pinned
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
@@ -54,7 +54,7 @@ class Pool:
                     best = step
                 if best and not best.pins:
                     break
-        return best
+        return self._plainer(best)
 
     def levels(self, study: Study, term: Term) -> list[Term] | None:
         """How Tian's algorithm gets the term from a study, if it does."""
@@ -79,7 +79,19 @@ class Pool:
         self.clock.check()
         if study.step.inverses and (plain := self.read(term, frozenset(study.step.pins))):
             return plain
-        return within(self.setting, study.origin, term)
+        return self._plainer(within(self.setting, study.origin, term))
+
+    def _plainer(self, step: Step | None) -> Step | None:
+        """A conditional of an inverted table is divided by a source's margin, if one has it."""
+        if not (step and step.rule == "margin" and step.inverses and (given := step.arguments[1])):
+            return step
+        setting, (whole,) = self.setting, step.premises
+        joint = margin(setting, (whole,), step.term.outcomes | given, 0)
+        wanted = canon(self.graph, given, whole.term.conditions, whole.term.variables)
+        for view in setting.views:
+            if joint and not view.pins and (weights := within(setting, view, wanted)):
+                return divide(setting, (joint, weights), step.term) or step
+        return step
 
     def obtain(self, term: Term, allowed: frozenset[tuple[str, str]]) -> Step | None:
         """The cheapest way to the term from any one study."""
@@ -123,10 +135,7 @@ class Pool:
             free(graph, top) & ~top.outcomes & bottom.summed
             or free(graph, bottom) & ~bottom.variables & inner
             or bottom.conditions & top.summed
-            or (graph.siblings[top.variables] | graph.children[inner])
-            & ~top.variables
-            & bottom.variables
-            & ~bottom.outcomes
+            or boundary(graph, top) & bottom.variables & ~bottom.outcomes
         )
 
     def _joined(self, upper: Study, lower: Study) -> Step | None:

@@ -21,9 +21,8 @@ LEAST_CONFLICTS = 300
 @cache
 def encoding(name: str) -> str:
     package = Path(__file__).parent.parent
-    folder = (
-        package / "asp" if (package / "asp").is_dir() else package.parent / "asp"
-    )  # a wheel, or a checkout
+    # A wheel has the encodings inside the package, and a checkout beside it.
+    folder = package / "asp" if (package / "asp").is_dir() else package.parent / "asp"
     return (folder / f"{name}.lp").read_text(encoding="utf-8")
 
 

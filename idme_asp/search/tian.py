@@ -5,7 +5,6 @@ c-factor. Each level is a product of conditionals of the level before.
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.graph import Graph
@@ -13,8 +12,6 @@ from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.rules.calculus import divide, product
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.step import Step
-
-T = TypeVar("T")
 
 
 def narrow(graph: Graph, known: Term, target: int) -> list[Term]:
@@ -89,7 +86,7 @@ class Expander:
         return _accepted(product(self.setting, tuple(chain), outcomes & ~term.outcomes))
 
 
-def _accepted(step: T | None) -> T:
+def _accepted(step: Step | None) -> Step:
     if step is None:
         raise AssertionError("the core refused a step of Tian's algorithm")
     return step
