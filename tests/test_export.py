@@ -203,3 +203,9 @@ def test_jupyter_shows_the_conditions_and_keeps_names_as_text():
     shown = identify('"<b>$" -> 年', ['P("<b>$",年)'], 'P(年|do("<b>$"))')._repr_latex_()
     assert "年" in shown and "<b>" not in shown and "$" not in shown[2:-2].replace(r"\$", "")
     assert identify("x -> y; x <-> y", ["P(x,y)"], "P(y|do(x))")._repr_latex_() is None
+
+
+def test_sympy_refuses_counts():
+    formula = identify("x -> y", ["P(x,y)"], "P(y)").formula
+    with pytest.raises(InputError, match="look like counts"):
+        formula.to_sympy({"P(x,y)": [[10, 20], [30, 40]]})

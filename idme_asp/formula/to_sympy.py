@@ -11,6 +11,8 @@ from sympy.core.symbol import Str
 from idme_asp.errors import InputError
 from idme_asp.formula import sympy_hidden, sympy_nodes, tree
 from idme_asp.formula.formula import Formula
+from idme_asp.formula.given import check_probabilities
+from idme_asp.formula.table import Table
 from idme_asp.formula.tree import Expression
 from idme_asp.problem.distribution import Distribution, Names, Pins
 
@@ -64,6 +66,7 @@ class _Translator:
                 self.tables.append(sympy.IndexedBase(sympy.Symbol(source.text)))
                 continue
             self.tables.append(_exact_array(source, tables[source.text]))
+            check_probabilities(source, Table(source.axes, np.array(self.tables[-1].tolist(), dtype=float)))
             for axis, length in zip(source.axes, self.tables[-1].shape, strict=True):
                 name, states = axis.removesuffix("*"), length - axis.endswith("*")
                 if self.sizes.setdefault(name, formula.states.get(name, states)) != states:
