@@ -39,6 +39,7 @@ class Graph:
         self.parents = Neighbours(parents)
         self.children = Neighbours(children)
         self.siblings = Neighbours(siblings)
+        self.unions = self.parents.quickest(), self.children.quickest(), self.siblings.quickest()
 
     def mask(self, names: Iterable[str]) -> int:
         """The set of these variables, which must be distinct."""

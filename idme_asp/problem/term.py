@@ -10,6 +10,8 @@ from typing import NamedTuple
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph
 
+_new_tuple = tuple.__new__  # much quicker than calling Term
+
 
 class Term(NamedTuple):
     outcomes: int
@@ -23,18 +25,18 @@ class Term(NamedTuple):
 
 def canon(graph: Graph, outcomes: int, conditions: int, active: int) -> Term:
     """The term of P(outcomes | conditions) when everything outside `active` is intervened on."""
-    parents, children, siblings = graph.parents, graph.children, graph.siblings
-    live = frontier = outcomes | conditions
-    summed = 0
+    parents, children, siblings = graph.unions
+    named = live = frontier = outcomes | conditions
     while frontier := parents[frontier] & active & ~live:
         live |= frontier
-        summed |= frontier
-    kept = frontier = outcomes | children[outcomes] & live
-    while frontier:
+    summed = live ^ named
+    kept = frontier = outcomes | children[outcomes] & live if conditions else live
+    while kept != live:
         joined = (siblings[frontier] | children[frontier & summed]) & live | parents[frontier] & summed
-        frontier = joined & ~kept
+        if not (frontier := joined & ~kept):
+            return _new_tuple(Term, (outcomes, conditions & kept, summed & kept))
         kept |= frontier
-    return tuple.__new__(Term, (outcomes, conditions & kept, summed & kept))
+    return _new_tuple(Term, (outcomes, conditions, summed))
 
 
 def term_of(graph: Graph, distribution: Distribution) -> Term:
@@ -53,7 +55,8 @@ def free(graph: Graph, term: Term) -> int:
 def boundary(graph: Graph, term: Term) -> int:
     """The variables that would change the term if they were not held fixed."""
     variables = term[0] | term[1] | term[2]
-    return (graph.siblings[variables] | graph.children[term[0] | term[2]]) & ~variables
+    _, children, siblings = graph.unions
+    return (siblings[variables] | children[term[0] | term[2]]) & ~variables
 
 
 def distribution_of(graph: Graph, term: Term) -> Distribution:
@@ -64,7 +67,7 @@ def distribution_of(graph: Graph, term: Term) -> Distribution:
 
 def factor_around(graph: Graph, start: int, variables: int, summed: int) -> int:
     """The union of the c-factors that hold `start`, in the projection of `variables` that drops `summed`."""
-    parents, children, siblings = graph.parents, graph.children, graph.siblings
+    parents, children, siblings = graph.unions
     kept = frontier = start
     while frontier:
         joined = (siblings[frontier] | children[frontier & summed]) & variables | parents[frontier] & summed

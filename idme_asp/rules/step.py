@@ -38,7 +38,14 @@ class Step:
 
 
 def following(
-    rule: str, term: Term, pins: Pins, premises: tuple[Step, ...], arguments: tuple[Any, ...], **details: Any
+    rule: str,
+    term: Term,
+    pins: Pins,
+    premises: tuple[Step, ...],
+    arguments: tuple[Any, ...],
+    at: tuple[Pins, ...] = (),
+    link: int = 0,
+    sides: tuple[Term, ...] = (),
 ) -> Step:
     """A step that costs what its premises cost together."""
     size = inverses = assumptions = unknowns = 0
@@ -47,7 +54,9 @@ def following(
         inverses += premise.inverses
         assumptions += premise.assumptions
         unknowns += premise.unknowns
-    return Step(rule, term, pins, premises, arguments, size, inverses, assumptions, unknowns, **details)
+    return Step(
+        rule, term, pins, premises, arguments, size, inverses, assumptions, unknowns, at, link, 0, 0, sides
+    )
 
 
 def in_order(

@@ -33,9 +33,8 @@ class Closure:
         self._queue: list[tuple[int, int, int, Step]] = []
         self._tickets = count()
         self._squares: set[tuple[int, int, int]] = set()
-        self._stuck: dict[
-            tuple[Term, object], Step
-        ] = {}  # joints with a pinned outcome, which only division opens
+        # Joints with a pinned outcome, which only division opens.
+        self._stuck: dict[tuple[Term, object], Step] = {}
         self._chains: dict[Term, list[Term]] = {}
         self._awaited = {link for goal in goals for link in self.chain(goal)}
         self._is_goal_near = False
@@ -83,10 +82,12 @@ class Closure:
             self.known_pinned[term].append(step)
         else:
             self.known[term] = step
-        self._is_goal_near |= term in self._awaited
+        if term in self._awaited:
+            self._is_goal_near = True
         # Small terms with short formulas first, and those within the goal before others.
         variables = term[0] | term[1] | term[2]
-        size = variables.bit_count() + 3 * (variables & self._off_goal).bit_count() + 2 * min(step.size, 6)
+        length = step.size if step.size < 6 else 6
+        size = variables.bit_count() + 3 * (variables & self._off_goal).bit_count() + 2 * length
         heapq.heappush(self._queue, (step.assumptions, size, next(self._tickets), step))
         return True
 
@@ -140,31 +141,29 @@ class Closure:
         return not self._queue
 
     def _pair(self, step: Step) -> None:
+        """Reverses the arc of each pair that the term is in. This is the innermost loop of most searches."""
+        graph, known, squares = self.graph, self.known, self._squares
         pairs = self.fits.add(step)
         self.work += 2 + len(pairs)
-        for right, left in pairs:
+        for pair in pairs:
+            right, left = pair
             if right.pins or left.pins:
                 self._reverse_pinned(right, left)
-            else:
-                self._reverse(right, left)
-
-    def _reverse(self, right: Step, left: Step) -> None:
-        link, right_conditions, right_summed = right.term
-        outcome, left_conditions, left_summed = left.term
-        given = (right_conditions | left_conditions) & ~link
-        active = link | outcome | given | right_summed | left_summed
-        square = (link | outcome, given, active)
-        if square in self._squares:
-            return
-        self._squares.add(square)
-        graph, known = self.graph, self.known
-        total = canon(graph, outcome, given, active)
-        if total not in known:
-            self._add(following("product", total, (), (right, left), (link,)))
-        reverse = canon(graph, link, given | outcome, active)
-        if reverse not in known:
-            joint = following("product", canon(graph, link | outcome, given, active), (), (right, left), (0,))
-            self._add(following("divide", reverse, (), (joint, known[total]), (reverse,)))
+                continue
+            link, right_conditions, right_summed = right.term
+            outcome, left_conditions, left_summed = left.term
+            both, given = link | outcome, (right_conditions | left_conditions) & ~link
+            active = both | given | right_summed | left_summed
+            if (square := (both, given, active)) in squares:
+                continue
+            squares.add(square)
+            total = canon(graph, outcome, given, active)
+            if total not in known:
+                self._add(following("product", total, (), pair, (link,)))
+            reverse = canon(graph, link, given | outcome, active)
+            if reverse not in known:
+                joint = following("product", canon(graph, both, given, active), (), pair, (0,))
+                self._add(following("divide", reverse, (), (joint, known[total]), (reverse,)))
 
     def _reverse_pinned(self, right: Step, left: Step) -> None:
         if joint := product(self.setting, (right, left), 0):

@@ -20,6 +20,7 @@ class Fits:
         count = len(graph.names)
         self._as_left = [[0] * count for _ in range(4)]
         self._as_right = [[0] * count for _ in range(4)]
+        self._indices = list(zip(range(4), self._as_right, self._as_left, strict=True))
         self._with_outcome = [0] * count
         self._with_given = self._as_left[0]
 
@@ -28,8 +29,8 @@ class Fits:
         graph, (outcomes, conditions, summed) = self.graph, term
         inner = outcomes | summed
         variables = inner | conditions
-        given = (conditions | graph.parents[variables]) & ~inner
-        outside, upstream = boundary(graph, term), graph.parents.reach(conditions, inner)
+        given = (conditions | graph.unions[0][variables]) & ~inner
+        outside, upstream = boundary(graph, term), graph.parents.reach(conditions, inner) if conditions else 0
         return (summed, given | outcomes, variables, outside), (given, inner, outside, upstream)
 
     def add(self, step: Step) -> list[tuple[Step, Step]]:
@@ -40,13 +41,11 @@ class Fits:
         rights = unfit_lefts = unfit_rights = 0
         for link in members(as_left[0]):
             rights |= with_outcome[link]
-        for right_set, left_set, right_index, left_index in zip(
-            as_right, as_left, self._as_right, self._as_left, strict=True
-        ):
-            for variable in members(right_set):
+        for place, right_index, left_index in self._indices:
+            for variable in members(as_right[place]):
                 unfit_lefts |= left_index[variable]
                 right_index[variable] |= own
-            for variable in members(left_set):
+            for variable in members(as_left[place]):
                 unfit_rights |= right_index[variable]
                 left_index[variable] |= own
         with_outcome[outcome] |= own
