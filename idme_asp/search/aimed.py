@@ -108,11 +108,17 @@ def _by_closure(pool: Pool, conditional: bool, rivals: list[Term]) -> Iterator[S
     around = smallest | graph.parents[smallest] | graph.children[smallest]
     wide = _with_factors(pool, around, lambda term: term.summed)
     for region in [near, wide] if conditional and near.bit_count() < wide.bit_count() else [wide]:
+        attempt = region, smallest, len(pool.studies)
+        if attempt in pool.swamped:
+            continue
         closure = Closure(pool.setting, pool.clock, rivals)
         rules = Exhaustion(closure, _seed(pool, closure, region))
-        yield rules.unconditional(LOCAL_WORK) or (
-            rules.conditional(LOCAL_WORK, wide=True) if conditional else None
-        )
+        step = rules.unconditional(LOCAL_WORK)
+        # The matrix rules wait for do-calculus to finish, so they would never get their turn.
+        if not step and not closure.is_saturated:
+            pool.swamped.add(attempt)
+        elif step or conditional:
+            yield step or rules.conditional(LOCAL_WORK, wide=True)
 
 
 def _with_factors(pool: Pool, centre: int, among: Callable[[Term], int]) -> int:

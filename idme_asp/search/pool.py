@@ -28,6 +28,7 @@ class Pool:
         self.clock = clock
         self.studies: list[Study] = []
         self.pursued: set[Term] = set()  # factors whose proxies have already raised new queries
+        self.swamped: set[tuple[int, int, int]] = set()  # local closures that ran out of work
         self.fruitless = 0  # work on proxies since a gap was last closed
         self._levels: dict[tuple[Term, int], list[Term] | None] = {}
         for view in setting.views:
