@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import pytest
 
@@ -176,6 +176,23 @@ def test_a_case_control_study_is_rebuilt_from_the_prevalence_and_then_adjusted(c
     result = identify(graph, [f"P(x,y,{','.join(covariates)}|s=1)", "P(y)"], "P(y|do(x))")
     assert result.status == Status.IDENTIFIED
     assert sum(isinstance(node, Probability) for node in walk(result.formula.expression)) <= 4
+
+
+@pytest.mark.parametrize(
+    ("graph", "data"),
+    [
+        ("z -> x -> y; z -> w; x -> w; z <-> y; x <-> y; y <-> w", "P(y|do(x,z),w) P(y,w|do(z),x)"),
+        (
+            "z -> x -> y -> w; z -> a; x -> w; x -> a; z <-> w; y <-> a",
+            "P(x) P(y,w|z) P(z,w) P(x,w|z) P(z|do(x,y,w)) P(y,a|do(x,z),w)",
+        ),
+    ],
+)
+def test_do_calculus_loses_nothing_when_a_long_chain_follows_the_outcome(graph, data):
+    chain = [f"m{number}" for number in range(16)]
+    data += "".join(f" P({effect}|{cause})" for cause, effect in pairwise(["y", *chain]))
+    result = identify(" -> ".join([f"{graph}; y", *chain]), data, "P(m15|do(x))", rules=[])
+    assert formula_fault(result.problem, result.formula) is None
 
 
 def test_a_large_conditional_query_needs_no_joint():

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from idme_asp.problem.bits import singletons
-from idme_asp.problem.term import Term, c_factors, canon, factor_around, free
-from idme_asp.rules.calculus import within
+from idme_asp.problem.term import Term, c_factors, free
 from idme_asp.rules.step import Step
-from idme_asp.search.closure import Closure
 from idme_asp.search.cover import Cover
-from idme_asp.search.exhaust import Exhaustion
+from idme_asp.search.local import by_closure
 from idme_asp.search.pool import Pool
 from idme_asp.search.proxies import by_double_proxy, by_single_proxy
 
@@ -20,7 +17,6 @@ DEEPEST_PURSUIT = 6
 MOST_PASSES = 4
 MOST_RIVALS = 4
 MOST_RESTORED = 24  # tries for one gap
-LOCAL_WORK = 10_000
 
 
 def lacking(cover: Cover) -> list[Term]:
@@ -62,11 +58,11 @@ def with_proxies(cover: Cover, linkable: int, depth: int = 0) -> Step | None:
 
 
 def by_all_means(cover: Cover, linkable: int) -> Step | None:
-    return _fill_gaps(cover, [*_proxy_attempts(cover, linkable, 0), partial(_by_closure, cover.pool, True)])
+    return _fill_gaps(cover, [*_proxy_attempts(cover, linkable, 0), partial(by_closure, cover, True)])
 
 
 def without_conditions(cover: Cover) -> Step | None:
-    return _fill_gaps(cover, [partial(_by_closure, cover.pool, False)])
+    return _fill_gaps(cover, [partial(by_closure, cover, False)])
 
 
 def _proxy_attempts(cover: Cover, linkable: int, depth: int) -> list[Attempt]:
@@ -99,46 +95,3 @@ def _restored(pool: Pool, linkable: int, rivals: list[Term]) -> Iterator[Step | 
     for study in pool.studies:
         if study.step.term.summed & near & linkable and (tries := tries + 1) <= MOST_RESTORED:
             yield by_single_proxy(pool, study, near & linkable, linkable)
-
-
-def _by_closure(pool: Pool, conditional: bool, rivals: list[Term]) -> Iterator[Step | None]:
-    """First on the c-factors of the gap, so that many covariates cannot swamp it, then more widely."""
-    graph, smallest = pool.graph, rivals[0].variables
-    near = _with_factors(pool, smallest, lambda term: term.variables)
-    around = smallest | graph.parents[smallest] | graph.children[smallest]
-    wide = _with_factors(pool, around, lambda term: term.summed)
-    for region in [near, wide] if conditional and near.bit_count() < wide.bit_count() else [wide]:
-        attempt = region, smallest, len(pool.studies)
-        if attempt in pool.swamped:
-            continue
-        closure = Closure(pool.setting, pool.clock, rivals)
-        rules = Exhaustion(closure, _seed(pool, closure, region))
-        step = rules.unconditional(LOCAL_WORK)
-        # The matrix rules wait for do-calculus to finish, so they would never get their turn.
-        if not step and not closure.is_saturated:
-            pool.swamped.add(attempt)
-        elif step or conditional:
-            yield step or rules.conditional(LOCAL_WORK, wide=True)
-
-
-def _with_factors(pool: Pool, centre: int, among: Callable[[Term], int]) -> int:
-    """The centre, and each study's c-factors that meet it in the chosen variables."""
-    region = centre
-    for term in (study.step.term for study in pool.studies):
-        region |= factor_around(pool.graph, centre & among(term), term.variables, term.summed)
-    return region
-
-
-def _seed(pool: Pool, closure: Closure, region: int) -> int:
-    """Gives the closure each study's terms for the variables of the region. Returns all their variables."""
-    graph = pool.graph
-    variables = region
-    for known, origin in pool.studies:
-        outcomes, conditions, _ = known.term
-        for variable in singletons(outcomes & region):
-            pool.clock.check()
-            link = canon(graph, variable, conditions | outcomes & variable - 1, known.term.variables)
-            if step := within(pool.setting, origin, link):
-                closure.learn(step)
-                variables |= link.variables
-    return variables
