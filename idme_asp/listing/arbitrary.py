@@ -46,16 +46,21 @@ class ArbitraryTables:
     def _leaf_table(self, leaf: Probability) -> Table:
         pins = dict(leaf.pins)
 
-        def times(table: Array, names: tuple[str, ...]) -> Array:
+        def components(names: tuple[str, ...]) -> Array:
+            table = np.ones((1, COMPONENTS))
             for name in names:
                 columns = self._components(leaf.source, name)
-                if name in pins:
-                    table = table * columns[self.labels[name].index(pins[name])]
-                else:
-                    table = table[..., None, :] * columns
+                rows = columns[[self.labels[name].index(pins[name])]] if name in pins else columns
+                table = (table[:, None] * rows).reshape(-1, COMPONENTS)
             return table
 
+        def margin(names: tuple[str, ...]) -> Array:
+            """As a product of two halves, so that no large table has an axis for the components."""
+            half = len(names) // 2
+            return (components(names[:half]) @ components(names[half:]).T).reshape(-1, 1)
+
         given = leaf.interventions + leaf.conditions
-        weights = times(np.ones(COMPONENTS), given)
-        values = times(weights / weights.sum(axis=-1, keepdims=True), leaf.outcomes).sum(axis=-1)
-        return Table([name for name in given + leaf.outcomes if name not in pins], values)
+        weights = margin(given)
+        values = margin(given + leaf.outcomes).reshape(len(weights), -1) / weights
+        free = [name for name in given + leaf.outcomes if name not in pins]
+        return Table(free, values.reshape([len(self.labels[name]) for name in free]))

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Hashable
 
 from idme_asp.formula.tree import (
-    ErrorRates,
     Expression,
     Probability,
     Product,
     Quotient,
+    Rates,
     Solution,
     Solve,
     walk,
@@ -57,7 +57,7 @@ class Distinct:
     def _is_small(self, expression: Expression) -> bool:
         names: set[str] = set()
         for node in walk(expression):
-            if isinstance(node, ErrorRates | Solution):
+            if isinstance(node, Rates | Solution):
                 return False  # these have no value on tables that no model gives
             names |= node.free
         return math.prod(len(self.labels[name]) for name in names) <= MOST_CELLS
