@@ -49,12 +49,13 @@ def test_the_instance_has_its_stated_answer(path):
         ("beyond/unhelpful-study", "eigen"),
         ("beyond/instrument-within-c-factor", "instrument"),
         ("beyond/instrument-and-proxy", "instrument"),
+        ("beyond/narrow-error-rates", "linear"),
         ("beyond/stacked-instruments", "linear"),
     ],
 )
 def test_each_rule_can_be_switched_on_alone(name, rule):
     problem = read_problem(ROOT / "instances" / f"{name}.toml")
-    helpers = ["invert"] if rule == "eigen" else []
+    helpers = ["invert"] if rule == "eigen" or name.endswith("rates") else []
     assert solve(problem, rules=helpers).formula is None
     assert formula_fault(problem, solve(problem, rules=[rule, *helpers]).formula) is None
 

@@ -137,6 +137,9 @@ def products_in(graph: Graph, step: Step) -> list[tuple[Sequence[Term], int]]:
         case "divide" | "invert":
             sides = (terms[1], step.term)
             return [(sides if product_of(graph, sides, step.link) == terms[0] else sides[::-1], step.link)]
+        case "span":
+            sides = (terms[0], step.sides[0])
+            return [(sides if step.link & terms[0].outcomes else sides[::-1], step.link)]
         case "intermediary":
             left, tail, link, columns = step.arguments
             return [((terms[1], left), link), ((tail, terms[1]), columns), ((terms[2], left), link)]

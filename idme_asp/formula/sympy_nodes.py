@@ -105,10 +105,16 @@ class Tabulated(_Shown):
 
 class Computed(_Shown):
     def doit(self, **hints: Any) -> Any:
-        return self if self.free_symbols else self.compute(*self.args)
+        return self if self.free_symbols else _computed(self)
 
     def compute(self, *arguments: Any) -> Any:
         raise NotImplementedError
+
+
+@lru_cache(maxsize=4096)
+def _computed(node: Computed) -> Any:
+    """An inner inverse is needed again for each cell of an outer one."""
+    return node.compute(*node.args)
 
 
 @lru_cache(maxsize=256)
@@ -171,11 +177,25 @@ class Solution(Computed):
     templates = "({} where 0 = {})", r"\left({} \text{{ where }} 0 = {}\right)"
 
     def compute(self, *arguments: Any) -> Any:
-        system = sympy.Tuple(arguments[0].doit(), *(zero for each in arguments[1] for zero in each.entries()))
-        cells = {cell: sympy.Dummy() for cell in system.atoms(AppliedUndef)}
-        target, *zeros = system.xreplace(cells)
-        if system.has(sympy.nan, sympy.zoo):
+        cells, target = _solved(arguments[1]), arguments[0].doit()
+        if cells is None or target.has(sympy.nan, sympy.zoo):
             return sympy.nan
-        solutions = sympy.solve([zero.expand() for zero in zeros], list(cells.values()), dict=True)
-        value = target.xreplace(solutions[0]).expand() if len(solutions) == 1 else sympy.nan
-        return sympy.nan if value.free_symbols else value
+        value = target.xreplace(cells).expand()
+        return sympy.nan if value.free_symbols or value.atoms(AppliedUndef) else value
+
+
+@lru_cache(maxsize=64)
+def _solved(equations: Any) -> dict[Any, Any] | None:
+    """Each cell of the unknown, in terms of symbols for the cells that are left free."""
+    system = sympy.Tuple(*(zero for each in equations for zero in each.entries()))
+    if system.has(sympy.nan, sympy.zoo):
+        return None
+    cells = {cell: sympy.Dummy() for cell in system.atoms(AppliedUndef)}
+    solutions = sympy.solve(
+        [zero.expand() for zero in system.xreplace(cells)], list(cells.values()), dict=True
+    )
+    return (
+        {cell: solutions[0].get(symbol, symbol) for cell, symbol in cells.items()}
+        if len(solutions) == 1
+        else None
+    )

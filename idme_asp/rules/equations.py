@@ -1,7 +1,7 @@
 """Routes from an unknown table, and the equations that they give.
 
-Any term may be taken as unknown. Sums, products with known terms, and proxies lead from it to other terms,
-which are then linear in it.
+Any term may be taken as unknown. Sums, products with known terms, proxies and projections lead from it to
+other terms, which are then linear in it.
 """
 
 from typing import NamedTuple
@@ -43,6 +43,8 @@ def root_of(setting: Setting, route: Step) -> Step | None:
             proxies += 1
             is_square = setting.ranks.states(route.rows) == setting.ranks.states(route.link)
             is_linear = proxies == 1 and is_square and bool(route.premises[2].unknowns)
+        elif route.rule == "span":
+            is_linear = bool(route.premises[0].unknowns)
         else:
             is_linear = route.rule == "product" or (route.rule == "margin" and not route.arguments[1])
         if route.unknowns != 1 or route.pins or any(route.at) or not is_linear:

@@ -76,6 +76,8 @@ def applied(setting: Setting, step: Step, premises: list[Expression]) -> Express
             return Solve(None, premises[1], premises[0], rows, columns, link)
         case "proxy":
             return Solve(premises[0], premises[1], premises[2], rows, columns, link)
+        case "span":
+            return Solve(premises[1], premises[1], premises[0], rows, columns, link)
         case "bridge":
             outer, middle, last, weights = premises
             bridged = fraction([weights, Solve(outer, middle, None, rows, columns, link)])

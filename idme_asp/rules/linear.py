@@ -1,9 +1,12 @@
 """Systems of equations in one unknown table that only together fix a term."""
 
 from idme_asp.errors import TooLargeError
-from idme_asp.problem.term import Term
+from idme_asp.problem.term import Term, free
 from idme_asp.rules.equations import Equation, equations_of, idle_in_ratio, root_of
+from idme_asp.rules.matrices import under_rank_condition
+from idme_asp.rules.rank import Matrix
 from idme_asp.rules.setting import Setting
+from idme_asp.rules.splits import whole_of
 from idme_asp.rules.step import Step, following, in_order
 
 # Enough states that no bidirected edge limits a rank in tables of the size that is searched.
@@ -13,6 +16,25 @@ CONFOUNDER_STATES = 8
 def unknown(setting: Setting, premises: tuple[Step, ...], term: Term) -> Step:
     """The start of all routes. No premises."""
     return Step("unknown", term, (), premises, (term,), 1, unknowns=1)
+
+
+def span(setting: Setting, premises: tuple[Step, ...], other: Term, link: int) -> Step | None:
+    """Premises: a route to one side of a split, and the whole. Gives that side again, whole · whole⁺ · side.
+
+    A whole of the link's rank spans what the side spans. That is news if the side has more rows than that.
+    """
+    graph, (side, whole) = setting.graph, (premise.term for premise in premises)
+    left, right = (other, side) if link & side.outcomes else (side, other)
+    rows, columns = free(graph, whole) & ~free(graph, other), free(graph, whole) & ~free(graph, side)
+    if (
+        any(premise.pins for premise in premises)
+        or link & ~free(graph, left)
+        or setting.ranks.states(rows) <= setting.ranks.states(link)
+        or whole_of(graph, left, right, link) != whole
+    ):
+        return None
+    step = following("span", side, (), premises, (other, link), sides=(other,))
+    return under_rank_condition(setting, step, Matrix(whole, rows, columns, link))
 
 
 def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ...]) -> Step | None:

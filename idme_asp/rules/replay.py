@@ -21,6 +21,7 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         matrices.proxy,
         matrices.bridge,
         linear.unknown,
+        linear.span,
         linear.linear,
         relabelled.eigen,
         relabelled.cycle,

@@ -6,7 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from idme_asp.models.exact import PRIME, ModularModel, Residues, inverse_along, kernel_within, rank_of
+from idme_asp.models.exact import (
+    PRIME,
+    ModularModel,
+    Residues,
+    inverse_along,
+    kernel_within,
+    rank_of,
+    reciprocals,
+)
 from idme_asp.problem.bits import members
 from idme_asp.problem.term import Term, free
 from idme_asp.rules.equations import Equation, idle_in_ratio
@@ -64,9 +72,8 @@ class Variation:
         if route not in changes:
             (earlier,) = (premise for premise in route.premises if premise.unknowns)
             table = self._change(earlier, changes)
-            changes[route] = (
-                self._bridged(route, table) if route.rule == "proxy" else self._multiplied(route, table)
-            )
+            onward = {"proxy": self._bridged, "span": self._projected}.get(route.rule, self._multiplied)
+            changes[route] = onward(route, table)
         return changes[route]
 
     def _multiplied(self, route: Step, table: Residues) -> Residues:
@@ -96,6 +103,28 @@ class Variation:
             bridge = self._summed(self._value(left) * inverse[at] % PRIME, route.link)
             total = (total + bridge * table[at]) % PRIME
         return total
+
+    def _projected(self, route: Step, table: Residues) -> Residues:
+        """The part of the table within the span of the route's true value, by Gram-Schmidt."""
+
+        def within(vector: Residues, basis: list[Residues]) -> Residues:
+            total = np.zeros_like(vector)
+            for known in basis:
+                product, square = (self._summed(known * each % PRIME, route.rows) for each in (vector, known))
+                total = (total + known * (product * reciprocals(square) % PRIME)) % PRIME
+            return total
+
+        basis: list[Residues] = []
+        for vector in self._slices(self._value(route.term), route.link):
+            basis.append((vector - within(vector, basis)) % PRIME)
+        return within(table, basis)
+
+    def _slices(self, table: Residues, variables: int) -> list[Residues]:
+        """The table at each joint state of the variables, with all its axes."""
+        slices = [table]
+        for axis in self._placed(variables):
+            slices = [part for each in slices for part in np.split(each, table.shape[axis], axis)]
+        return slices
 
     def _gap(self, equation: Equation, changes: dict[Step, Residues]) -> Residues:
         route, other, _ = equation

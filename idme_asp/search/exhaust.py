@@ -70,7 +70,7 @@ class Exhaustion:
             self._systems = self._systems or Systems(self.closure, self.variables)
         except TooLargeError:
             return False
-        return self._learn(self._systems.solutions(self.narrow, self.most_work))
+        return self._learn(self._systems.solutions(self.narrow, self.wide, self.most_work))
 
     def _run(self, moves: list[Move], work: float) -> Step | None:
         self.most_work = self.closure.work + work

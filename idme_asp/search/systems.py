@@ -8,7 +8,7 @@ from idme_asp.errors import TooLargeError
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
 from idme_asp.rules.equations import Equation, idle_in_ratio, root_of
-from idme_asp.rules.linear import linear, unknown
+from idme_asp.rules.linear import linear, span, unknown
 from idme_asp.rules.matrices import proxy
 from idme_asp.rules.splits import whole_of
 from idme_asp.rules.step import Step, following
@@ -39,15 +39,17 @@ class Systems:
         cells = {term: setting.ranks.states(free(graph, term)) for term in tables}
         self.tables = sorted((term for term in tables if cells[term] <= MOST_CELLS), key=cells.__getitem__)
         self._moves: dict[Term, list[tuple[Term, Step | None, bool]]] = {}
+        self._spans: dict[Term, list[tuple[Term, Term, int]]] = defaultdict(list)
         self._bridges: dict[tuple[Term, int], dict[Term, tuple[Split, Split]]] = defaultdict(dict)
 
-    def solutions(self, splits: Splits, most_work: float) -> Iterator[Step | None]:
+    def solutions(self, splits: Splits, wide: Splits, most_work: float) -> Iterator[Step | None]:
         """What the first table that fixes anything new fixes."""
         closure = self.closure
         self._moves.clear()
         for outer, middle, _ in splits.rings(most_work):
             if closure.knows(outer.whole) and closure.knows(middle.whole):
                 self._bridges[middle.left, middle.link].setdefault(outer.left, (outer, middle))
+        self._note_spans(wide)
         for term in self.tables:
             if closure.work < most_work and not closure.knows(term):
                 closure.clock.check()
@@ -56,6 +58,15 @@ class Systems:
                     if steps := self._solutions_for(term):
                         return iter(steps)
         return iter(())
+
+    def _note_spans(self, splits: Splits) -> None:
+        """For each unknown side with more rows than its link has states, the known wholes that confine it."""
+        self._spans.clear()
+        states = self.setting.ranks.states
+        for whole, left, right, link, rows, columns in splits.middles():
+            for side, other, own, others in ((left, right, rows, columns), (right, left, columns, rows)):
+                if states(own) > states(link) <= states(others) and self.closure.knows(whole):
+                    self._spans[side].append((whole, other, link))
 
     def _solutions_for(self, term: Term) -> list[Step]:
         routes, equations = self._explore(unknown(self.setting, (), term))
@@ -69,7 +80,7 @@ class Systems:
         reached, routes, equations = {root.term: root}, [root], []
         for route in routes:
             for step in self._onward(route):
-                closure.work += 3
+                closure.work += 6
                 known = closure.ways_to(step.term) if closure.knows(step.term) else None
                 equation = Equation(step, known[0] if known else reached.get(step.term, step))
                 if variation.impose(equation):
@@ -88,7 +99,13 @@ class Systems:
                 yield following("margin", term, (), (route,), (term.outcomes, 0))
             else:
                 yield following("product", term, (), (factor, route) if leads else (route, factor), (0,))
+        yield from filter(None, self._spanned(route) if route.rule != "span" else ())
         yield from (step for step in self._bridged(route) if step and root_of(self.setting, step))
+
+    def _spanned(self, route: Step) -> Iterator[Step | None]:
+        for whole, other, link in self._spans.get(route.term, ()):
+            self.closure.work += 1
+            yield span(self.setting, (route, self.closure.ways_to(whole)[0]), other, link)
 
     def _bridged(self, route: Step) -> Iterator[Step | None]:
         graph, term, ways_to = self.graph, route.term, self.closure.ways_to
@@ -138,7 +155,7 @@ class Systems:
         for route in routes:
             for outcome in singletons(route.term.outcomes):
                 if idle_in_ratio(self.graph, route.term, outcome):
-                    self.closure.work += 10
+                    self.closure.work += 40
                     if variation.impose_proportion(route, outcome):
                         equations = [*equations, Equation(route, route, outcome)]
                         if variation.is_singled_out():
