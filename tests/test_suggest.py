@@ -148,3 +148,8 @@ def test_a_wider_census_is_listed_if_it_needs_no_conditions():
     found = suggest("x -> y -> s; a -> s; b; a -> y; b -> y", ["P(a,b,x,y|s=1)"], EFFECT)
     statuses = {each.data[-1]: each.result.status for each in found}
     assert (statuses["P(y)"], statuses["P(a,y)"]) == ("identified-if", "identified")
+
+
+def test_nobody_is_told_to_randomise_a_population():
+    found = str(suggest("t -> age -> y; x -> y", ["P(y,age|do(x),t=1)"], "P(y|do(x),t=0)"))
+    assert "P(age|t=0)" in found and "experiment on x" in found and "experiment on t" not in found

@@ -26,9 +26,10 @@ class Candidates:
         for factor in self.factors:
             centre |= free(graph, factor) | factor.variables
         self.causes = graph.parents.reach(centre, graph.everything)
-        selected = 0
+        selected = self.populations = 0  # the second say which population or sample a source is of
         for view in setting.views:
             selected |= view.conditions | graph.mask(dict(view.pins))
+            self.populations |= view.conditions & graph.mask(dict(view.pins))
         # Beside the causes, what undoes selection and what could be a proxy.
         self.near = graph.parents.reach(self.causes | selected, graph.everything)
         self.near |= graph.children[self.near]
@@ -58,10 +59,7 @@ class Candidates:
     def _censuses(self) -> Iterator[Addition]:
         """Margins in the query's population: of what is next to selection, and of the covariates."""
         graph, setting, query = self.graph, self.setting, self.setting.problem.query
-        selected = 0
-        for view in setting.views:
-            selected |= view.conditions & graph.mask(dict(view.pins))
-        if not selected:
+        if not (selected := self.populations):
             return
         treated = graph.mask(query.interventions)
         pins = tuple(pin for pin in query.pins if pin[0] in query.conditions and graph.bit[pin[0]] & selected)
@@ -105,6 +103,7 @@ class Candidates:
         causes = self.causes | free(graph, goal)
         treatable = causes & setting.mentioned & self.budget.allowed(EXPERIMENT) & ~goal.outcomes
         treatable &= ~graph.mask(setting.problem.missing)
+        treatable &= ~self.populations | graph.mask(setting.problem.query.interventions)
         designs = singletons(treatable)
         for wanted in (goal, *self.factors):
             designs.append(self._fewest_treatments(wanted, treatable & ~wanted.variables))
