@@ -90,12 +90,8 @@ class Condition:
             yield words, *map(layout.listed, (node.context, node.probes, node.link))
         elif isinstance(node, MatchedRates):
             probes, link, context = map(layout.listed, (node.probes, node.link, node.context))
-            yield (
-                "its changes with %s tell any two states of %s apart at each value of %s",
-                probes,
-                link,
-                context,
-            )
+            words = "its changes with %s tell any two states of %s apart at each value of %s"
+            yield words, probes, link, context
             yield "just one matching of these states makes %s independent of %s", link, probes
         elif isinstance(node, InvariantBasis):
             words = "the invariance in %s fixes one basis for all values of %s, up to a common change"

@@ -125,16 +125,12 @@ def _matched_bases(table: Any, contexts: Any, probes: Any, height: Any, rank: An
         bases.append(_as_rates(vectors))
         shifts = ((each - stratum[0]) * sympy.ones(each.cols, 1) for each in stratum)
         changes.append(bases[-1].pinv() * sympy.Matrix.hstack(*shifts))
-    steady = [
-        orders
-        for orders in (matchings(len(bases), int(rank)).tolist() if bases else [])
-        if sympy.MatAdd(*(each[order, :] for each, order in zip(changes, orders, strict=True)))
-        .doit()
-        .is_zero_matrix
-    ]
-    return (
-        [basis[:, order] for basis, order in zip(bases, steady[0], strict=True)] if len(steady) == 1 else []
-    )
+    steady = []
+    for orders in matchings(len(bases), int(rank)).tolist() if bases else ():
+        first, *others = (each[order, :] for each, order in zip(changes, orders, strict=True))
+        if sum(others, first).is_zero_matrix:
+            steady.append([basis[:, order] for basis, order in zip(bases, orders, strict=True)])
+    return steady[0] if len(steady) == 1 else []
 
 
 @lru_cache(maxsize=16)

@@ -191,11 +191,8 @@ def _solved(equations: Any) -> dict[Any, Any] | None:
     if system.has(sympy.nan, sympy.zoo):
         return None
     cells = {cell: sympy.Dummy() for cell in system.atoms(AppliedUndef)}
-    solutions = sympy.solve(
-        [zero.expand() for zero in system.xreplace(cells)], list(cells.values()), dict=True
-    )
-    return (
-        {cell: solutions[0].get(symbol, symbol) for cell, symbol in cells.items()}
-        if len(solutions) == 1
-        else None
-    )
+    zeros = [zero.expand() for zero in system.xreplace(cells)]
+    solutions = sympy.solve(zeros, list(cells.values()), dict=True)
+    if len(solutions) != 1:
+        return None
+    return {cell: solutions[0].get(symbol, symbol) for cell, symbol in cells.items()}

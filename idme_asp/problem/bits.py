@@ -1,6 +1,6 @@
 """Sets of variables as Python ints: variable i is bit i."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 from operator import getitem, or_
@@ -19,6 +19,11 @@ def members(mask: int) -> tuple[int, ...]:
         found.append(highest := mask.bit_length() - 1)
         mask ^= 1 << highest
     return tuple(found[::-1])
+
+
+def members_among(count: int) -> Callable[[int], tuple[int, ...]]:
+    """`members` for inner loops, where the sets hold only the first `count` variables."""
+    return _SMALL.__getitem__ if 1 << count <= len(_SMALL) else members
 
 
 def singletons(mask: int) -> list[int]:

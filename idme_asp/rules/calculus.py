@@ -61,6 +61,12 @@ def divide(setting: Setting, premises: tuple[Step, ...], other: Term) -> Step | 
     return following("divide", other, on_term(graph, pins, other), premises, (other,), at=(pins, pins))
 
 
+def bayes(setting: Setting, premises: tuple[Step, ...], other: Term) -> Step | None:
+    """Premises: P(m|C), P(v|m,C) and P(v|C). A short way to propose a product and a division for P(m|v,C)."""
+    joint = product(setting, premises[:2], 0)
+    return joint and divide(setting, (joint, premises[2]), other)
+
+
 def normalise(setting: Setting, premises: tuple[Step, ...]) -> Step | None:
     """Premises: P(a|b,C) and P(b|a,C). Gives P(b|C) = 1 / Σ_a [P(a|b,C) / P(b|a,C)], with `a` as the link."""
     graph, (forward, backward) = setting.graph, (premise.term for premise in premises)

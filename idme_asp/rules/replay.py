@@ -14,6 +14,7 @@ _RULES: dict[str, Callable[..., Step | None]] = {
         calculus.margin,
         calculus.product,
         calculus.divide,
+        calculus.bayes,
         calculus.normalise,
         adjustment.adjust,
         matrices.intermediary,

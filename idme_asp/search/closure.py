@@ -162,8 +162,7 @@ class Closure:
                 self._add(following("product", total, (), pair, (link,)))
             reverse = canon(graph, link, given | outcome, active)
             if reverse not in known:
-                joint = following("product", canon(graph, both, given, active), (), pair, (0,))
-                self._add(following("divide", reverse, (), (joint, known[total]), (reverse,)))
+                self._add(following("bayes", reverse, (), (right, left, known[total]), (reverse,)))
 
     def _reverse_pinned(self, right: Step, left: Step) -> None:
         if joint := product(self.setting, (right, left), 0):

@@ -5,7 +5,7 @@ first, its signature as a right side, miss four sets of the second, its signatur
 and variable the index keeps, as one int, the terms that have the variable in that set.
 """
 
-from idme_asp.problem.bits import members
+from idme_asp.problem.bits import members, members_among
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, boundary
 from idme_asp.rules.step import Step
@@ -21,6 +21,7 @@ class Fits:
         self._as_left = [[0] * count for _ in range(4)]
         self._as_right = [[0] * count for _ in range(4)]
         self._indices = list(zip(range(4), self._as_right, self._as_left, strict=True))
+        self._members = members_among(count)
         self._with_outcome = [0] * count
         self._with_given = self._as_left[0]
 
@@ -36,16 +37,16 @@ class Fits:
     def add(self, step: Step) -> list[tuple[Step, Step]]:
         """Takes in a single-outcome term, and returns its pairs (P(m|C), P(v|m,C)) with the earlier ones."""
         as_right, as_left = self._signatures(step.term)
-        steps, with_outcome = self.steps, self._with_outcome
+        steps, with_outcome, members_of = self.steps, self._with_outcome, self._members
         own, outcome = 1 << len(steps), step.term[0].bit_length() - 1
         rights = unfit_lefts = unfit_rights = 0
-        for link in members(as_left[0]):
+        for link in members_of(as_left[0]):
             rights |= with_outcome[link]
         for place, right_index, left_index in self._indices:
-            for variable in members(as_right[place]):
+            for variable in members_of(as_right[place]):
                 unfit_lefts |= left_index[variable]
                 right_index[variable] |= own
-            for variable in members(as_left[place]):
+            for variable in members_of(as_left[place]):
                 unfit_rights |= right_index[variable]
                 left_index[variable] |= own
         with_outcome[outcome] |= own
