@@ -4,7 +4,7 @@ from idme_asp.errors import TooLargeError
 from idme_asp.problem.term import Term, free
 from idme_asp.rules.equations import Equation, equations_of, idle_in_ratio, root_of
 from idme_asp.rules.matrices import under_rank_condition
-from idme_asp.rules.rank import Matrix
+from idme_asp.rules.rank import STRETCHED, Matrix
 from idme_asp.rules.setting import Setting
 from idme_asp.rules.splits import whole_of
 from idme_asp.rules.step import Step, following, in_order
@@ -34,7 +34,10 @@ def span(setting: Setting, premises: tuple[Step, ...], other: Term, link: int) -
     ):
         return None
     step = following("span", side, (), premises, (other, link), sides=(other,))
-    return under_rank_condition(setting, step, Matrix(whole, rows, columns, link))
+    matrix = Matrix(whole, rows, columns, link)
+    # The system's rank is taken with undeclared variables binary, so this rank must hold there too.
+    is_stretched = (setting.ranks.weight(matrix) or 0) >= STRETCHED
+    return None if is_stretched else under_rank_condition(setting, step, matrix)
 
 
 def linear(setting: Setting, premises: tuple[Step, ...], outcomes: tuple[int, ...]) -> Step | None:
