@@ -13,7 +13,7 @@ from idme_asp.formula.formula import Formula
 from idme_asp.formula.notation import TEXT
 from idme_asp.formula.restriction import restricted
 from idme_asp.formula.tree import AnyValue, At, Expression, Probability
-from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import distribution_of
@@ -136,5 +136,5 @@ def _formula(problem: Problem, result: Distribution, expression: Expression, fro
     if from_sources:
         return Formula(result, expression, problem.sources, problem.states, problem.missing)
     # One stand-in source, so that the leaves bear no label and the same variables count as hidden.
-    measured = {name.removesuffix("*"): None for source in problem.sources for name in source.variables}
+    measured = named_in(problem.sources)
     return Formula(result, expression, (Distribution(tuple(measured)),), problem.states, {})

@@ -24,6 +24,7 @@ from idme_asp.formula.tree import (
     needs_condition,
     walk,
 )
+from idme_asp.problem.distribution import named_in
 
 if TYPE_CHECKING:
     from idme_asp.formula.formula import Formula
@@ -103,7 +104,7 @@ class Condition:
             if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
                 verb = "has" if len(side) == 1 else "have"
                 yield f"%s {verb} at least %s {_states(side)}", layout.listed(side), rank
-        measured = {name.removesuffix("*") for source in formula.sources for name in source.variables}
+        measured = named_in(formula.sources)
         hidden = [name for name in node.link if name not in measured]
         for name in hidden:
             if name in formula.states:

@@ -14,7 +14,7 @@ from idme_asp.formula.formula import Formula
 from idme_asp.formula.given import check_probabilities
 from idme_asp.formula.table import Table
 from idme_asp.formula.tree import Expression
-from idme_asp.problem.distribution import Distribution, Names, Pins
+from idme_asp.problem.distribution import Distribution, Names, Pins, named_in
 
 # sympy writes out shared parts at each use, and recurses.
 MOST_NODES, MOST_DEPTH = 20_000, 60
@@ -83,7 +83,7 @@ class _Translator:
         return sympy.Mul(*(size + int(name.endswith("*")) for name, size in zip(names, sizes, strict=True)))
 
     def rank(self, node: tree.Solve | tree.Rates) -> Any:
-        measured = {name.removesuffix("*") for source in self.formula.sources for name in source.variables}
+        measured = named_in(self.formula.sources)
         if all(name in self.sizes or name in measured for name in node.link):
             return self.size(*node.link) if node.link else sympy.S.Zero
         return sympy.Min(self.size(*node.rows), self.size(*node.columns))

@@ -1,6 +1,7 @@
 """Distributions as users write them: `P(y,z | do(x), w, s=1)`."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from idme_asp.errors import InputError
@@ -50,6 +51,11 @@ class Distribution(NamedTuple):
         given = [f"do({listed(self.interventions)})"] if self.interventions else []
         given += [listed(self.conditions)] if self.conditions else []
         return f"P({listed(self.outcomes)}{'|' if given else ''}{','.join(given)})"
+
+
+def named_in(distributions: Iterable[Distribution]) -> dict[str, None]:
+    """The graph's variables that the distributions name, in order. `x*` names `x`."""
+    return {name.removesuffix("*"): None for each in distributions for name in each.variables}
 
 
 def parse_distribution(text: str) -> Distribution:

@@ -2,6 +2,7 @@
 
 import re
 
+from idme_asp.problem.distribution import named_in
 from idme_asp.problem.problem import Problem
 
 SHORTEST, LONGEST = 3, 100  # shorter names all resemble each other
@@ -10,7 +11,7 @@ SHORTEST, LONGEST = 3, 100  # shorter names all resemble each other
 def spelling_notes(problem: Problem) -> list[str]:
     """One for each hidden variable that confounds nothing, and is spelled almost like a measured one."""
     graph = problem.graph
-    named = {name.removesuffix("*") for each in (*problem.sources, problem.query) for name in each.variables}
+    named = named_in((*problem.sources, problem.query))
     suspects = [
         name
         for name, bit in graph.bit.items()
