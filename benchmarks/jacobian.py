@@ -5,8 +5,8 @@ import time
 
 from idme_asp import generate
 from idme_asp.identification import solve
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.files import problem_from_dict
+from idme_asp.refutation.jacobian import jacobian_verdict
 
 
 def main():

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from idme_asp.estimation.api import estimate_all as estimate_all
     from idme_asp.experiments.experiment import run_experiment as run_experiment
     from idme_asp.experiments.families import generate as generate
-    from idme_asp.formula.formula import Formula as Formula
-    from idme_asp.formula.table import Table as Table
+    from idme_asp.formula import Formula as Formula
     from idme_asp.identification import identify as identify
     from idme_asp.listing.api import identify_all as identify_all
     from idme_asp.listing.api import sufficient_sources as sufficient_sources
-    from idme_asp.models.counterexamples import counterexample as counterexample
-    from idme_asp.models.jacobian import jacobian_test as jacobian_test
-    from idme_asp.models.pair import Counterexample as Counterexample
+    from idme_asp.numeric.table import Table as Table
+    from idme_asp.refutation.counterexamples import counterexample as counterexample
+    from idme_asp.refutation.jacobian import jacobian_test as jacobian_test
+    from idme_asp.refutation.pair import Counterexample as Counterexample
     from idme_asp.result import Result as Result
     from idme_asp.result import Status as Status
     from idme_asp.suggestion.api import suggest as suggest
@@ -30,12 +30,12 @@ __version__ = "0.1.0"
 # Each name is imported at its first use, because numpy alone would double the command's start-up time.
 _HOMES = {
     "EvaluationError": "errors",
-    "Formula": "formula.formula",
+    "Formula": "formula",
     "InputError": "errors",
     "RankError": "errors",
     "Result": "result",
     "Status": "result",
-    "Table": "formula.table",
+    "Table": "numeric.table",
     "estimate": "estimation.api",
     "estimate_all": "estimation.api",
     "draw": "drawing",
@@ -43,9 +43,9 @@ _HOMES = {
     "identify_all": "listing.api",
     "sufficient_sources": "listing.api",
     "suggest": "suggestion.api",
-    "jacobian_test": "models.jacobian",
-    "counterexample": "models.counterexamples",
-    "Counterexample": "models.pair",
+    "jacobian_test": "refutation.jacobian",
+    "counterexample": "refutation.counterexamples",
+    "Counterexample": "refutation.pair",
     "run_batch": "batch.run",
     "generate": "experiments.families",
     "run_experiment": "experiments.experiment",

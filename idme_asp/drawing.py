@@ -8,11 +8,11 @@ from typing import Literal, overload
 from idme_asp.errors import InputError
 from idme_asp.explanation.independences import are_c_factors
 from idme_asp.explanation.steps import explained_steps
+from idme_asp.kernel.step import Step, in_order
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.readers.formats import read_graph
 from idme_asp.problem.term import Term, c_factors, distribution_of, term_of
 from idme_asp.result import Result
-from idme_asp.rules.step import Step, in_order
 
 PARTS, FORMATS = ("graph", "derivation"), ("svg", "dot", "png")
 # Past this, Graphviz takes minutes, for a picture that nobody can read.

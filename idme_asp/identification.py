@@ -5,14 +5,14 @@ from numbers import Real
 from typing import Any
 
 from idme_asp.errors import InputError
+from idme_asp.kernel.expression import formula_of
+from idme_asp.kernel.matrices import conditions_are_consistent
+from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.relabelled import is_labelled_once
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.result import Result, Status
-from idme_asp.rules.expression import formula_of
-from idme_asp.rules.matrices import conditions_are_consistent
-from idme_asp.rules.names import checked_rules
-from idme_asp.rules.relabelled import is_labelled_once
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 from idme_asp.search.clock import Clock, OutOfTime
 from idme_asp.search.driver import NoFormula, Search
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
-from idme_asp.formula.conditions import Condition
-from idme_asp.formula.formula import Formula, after_parts
-from idme_asp.formula.notation import TEXT
+from idme_asp.formula import Formula, after_parts
+from idme_asp.kernel.step import Step, in_order
+from idme_asp.printing.conditions import Condition
+from idme_asp.printing.notation import TEXT
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.spelling import spelling_notes
-from idme_asp.rules.step import Step, in_order
 
 
 class Status(StrEnum):

@@ -8,7 +8,7 @@ import numpy as np
 
 from idme_asp import Formula, Table
 from idme_asp.experiments.families import generate
-from idme_asp.formula import tree
+from idme_asp.expression import tree
 from idme_asp.listing import list_formulas
 from idme_asp.models.model import Model
 from idme_asp.models.random import RandomModel

@@ -8,15 +8,15 @@ import pytest
 
 from idme_asp import generate
 from idme_asp.identification import result_of
+from idme_asp.kernel import calculus, linear, matrices, raking, relabelled
+from idme_asp.kernel.names import RULES
+from idme_asp.kernel.rank import Matrix
+from idme_asp.kernel.replay import replayed
+from idme_asp.kernel.setting import Setting
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import Distribution, parse_distribution
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import distribution_of, term_of
-from idme_asp.rules import calculus, linear, matrices, raking, relabelled
-from idme_asp.rules.names import RULES
-from idme_asp.rules.rank import Matrix
-from idme_asp.rules.replay import replayed
-from idme_asp.rules.setting import Setting
 
 
 class Given:

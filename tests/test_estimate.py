@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from idme_asp import InputError, Table, estimate, estimate_all
-from idme_asp.estimation import bootstrap
+from idme_asp.estimation.cells import bootstrap
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
 

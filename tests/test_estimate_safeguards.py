@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from idme_asp import InputError, Table, estimate
-from idme_asp.estimation.labels import in_order
-from idme_asp.formula.tree import InvariantBasis, Solve, walk
+from idme_asp.data.labels import in_order
+from idme_asp.expression.tree import InvariantBasis, Solve, walk
 from idme_asp.identification import solve
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.files import read_problem

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from idme_asp import EvaluationError, Formula, InputError, RankError, Table
-from idme_asp.formula.tree import (
+from idme_asp.expression.tree import (
     AnyValue,
     Equation,
     ErrorRates,

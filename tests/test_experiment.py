@@ -8,11 +8,11 @@ from idme_asp.experiments import trial
 from idme_asp.experiments.experiment import COLUMNS, Experiment
 from idme_asp.experiments.report import save_report
 from idme_asp.experiments.shrink import shrink, shrink_miss
-from idme_asp.formula.tree import Probability
+from idme_asp.expression.tree import Probability
 from idme_asp.identification import solve
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.files import problem_from_dict, read_problem
 from idme_asp.problem.problem import make_problem
+from idme_asp.refutation.jacobian import jacobian_verdict
 
 
 def keys_of(graph, *data):

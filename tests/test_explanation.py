@@ -9,14 +9,14 @@ from idme_asp import EvaluationError, Formula, InputError, draw, identify
 from idme_asp.cli.main import main
 from idme_asp.explanation.independences import Independence
 from idme_asp.explanation.steps import explained_steps, explanation
-from idme_asp.formula.tree import Probability, walk
+from idme_asp.expression.tree import Probability, walk
+from idme_asp.kernel import calculus, linear, relabelled
+from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.setting import Setting
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import Term
-from idme_asp.rules import calculus, linear, relabelled
-from idme_asp.rules.names import checked_rules
-from idme_asp.rules.setting import Setting
 
 
 def is_true(graph, claim):

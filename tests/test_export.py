@@ -23,10 +23,10 @@ from formula_samples import (
 )
 
 from idme_asp import EvaluationError, Formula, InputError, Result, Status, identify
-from idme_asp.formula import tree
+from idme_asp.expression import tree
+from idme_asp.kernel.step import Step, in_order
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
-from idme_asp.rules.step import Step, in_order
 
 STORED = Path(__file__).parent / "fixtures" / "formula-version-1.json"
 

@@ -10,9 +10,9 @@ from formula_samples import dyadic_model, exact_table
 from test_estimate import counts
 
 from idme_asp import RankError, estimate, identify
-from idme_asp.formula.table import Table
 from idme_asp.identification import solve
 from idme_asp.models.random import RandomModel
+from idme_asp.numeric.table import Table
 from idme_asp.problem.files import read_problem
 
 FILES = sorted((Path(__file__).parent.parent / "instances" / "beyond").glob("*.toml"))

@@ -9,10 +9,10 @@ from test_explanation import is_true
 from idme_asp import Formula, Status, counterexample
 from idme_asp.explanation.steps import explained_steps
 from idme_asp.identification import solve
+from idme_asp.kernel.names import RULES
 from idme_asp.models.check import formula_fault
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.files import read_problem, read_problem_file
-from idme_asp.rules.names import RULES
+from idme_asp.refutation.jacobian import jacobian_verdict
 
 ROOT = Path(__file__).parent.parent
 FILES = sorted(path for path in (ROOT / "instances").glob("*/*.toml") if path.parent.name != "data")

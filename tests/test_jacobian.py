@@ -4,10 +4,10 @@ import pytest
 
 import idme_asp
 from idme_asp.experiments.families import generate
-from idme_asp.models.fitting import Fitting
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.files import problem_from_dict
+from idme_asp.refutation.fitting import Fitting
+from idme_asp.refutation.jacobian import jacobian_verdict
 
 EFFECT = "P(y|do(x))"
 ONE_PROXY = "u -> x; u -> y; x -> y; u -> w"

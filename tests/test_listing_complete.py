@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from idme_asp import Table, generate
-from idme_asp.formula.formula import Formula
-from idme_asp.formula.tree import Probability, Product, Quotient, Solve, Sum
+from idme_asp.expression.tree import Probability, Product, Quotient, Solve, Sum
+from idme_asp.formula import Formula
 from idme_asp.identification import result_of
 from idme_asp.listing import list_formulas
 from idme_asp.listing.avoiding import setting_without

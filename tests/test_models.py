@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from idme_asp.formula.formula import Formula
-from idme_asp.formula.tree import Probability, Product, Solve, Sum
+from idme_asp.expression.tree import Probability, Product, Solve, Sum
+from idme_asp.formula import Formula
 from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
 from idme_asp.models.random import RandomModel, fits_in_a_model

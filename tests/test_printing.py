@@ -18,7 +18,7 @@ from formula_samples import (
 from printed_reader import Reader
 
 from idme_asp import EvaluationError, identify
-from idme_asp.formula import tree
+from idme_asp.expression import tree
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
 

@@ -5,11 +5,11 @@ import pytest
 from test_estimate import sampled
 from test_evaluate import formula, p
 
-from idme_asp.estimation.bootstrap import Bootstrap
-from idme_asp.estimation.data import Data
-from idme_asp.estimation.diagnosis import Diagnosis
+from idme_asp.data.dataset import Data
+from idme_asp.estimation.cells.bootstrap import Bootstrap
+from idme_asp.estimation.cells.diagnosis import Diagnosis
 from idme_asp.estimation.effects import interval
-from idme_asp.formula.tree import AnyValue, Equation, ErrorRates, Product, Solution, Solve, Sum, Unknown
+from idme_asp.expression.tree import AnyValue, Equation, ErrorRates, Product, Solution, Solve, Sum, Unknown
 from idme_asp.problem.problem import make_problem
 
 STRONG = np.array([[0.85, 0.15], [0.2, 0.8]])

@@ -10,14 +10,14 @@ from itertools import combinations, pairwise
 import pytest
 
 from idme_asp import InputError, Status, generate, identify
-from idme_asp.formula.tree import Probability, Solve, walk
+from idme_asp.expression.tree import Probability, Solve, walk
 from idme_asp.identification import solve
+from idme_asp.kernel.setting import Setting
 from idme_asp.models.check import formula_fault
 from idme_asp.problem.bits import subsets
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import canon
-from idme_asp.rules.setting import Setting
 from idme_asp.search import clock
 from idme_asp.search.backdoor import designs, smallest_adjustment
 from idme_asp.search.driver import Search

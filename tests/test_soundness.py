@@ -12,14 +12,14 @@ import pytest
 
 from idme_asp import Status, generate
 from idme_asp.identification import result_of, solve
+from idme_asp.kernel.names import RULES
+from idme_asp.kernel.replay import replayed
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import in_order
 from idme_asp.models.check import formula_fault
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.term import distribution_of, free
-from idme_asp.rules.names import RULES
-from idme_asp.rules.replay import replayed
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import in_order
+from idme_asp.refutation.jacobian import jacobian_verdict
 from idme_asp.search.clock import Clock
 from idme_asp.search.closure import Closure
 from idme_asp.search.exhaust import Exhaustion

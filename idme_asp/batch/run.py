@@ -13,7 +13,7 @@ from idme_asp.batch.lines import answer, failed_answer, read_lines
 from idme_asp.batch.progress import with_progress
 from idme_asp.batch.results import Results
 from idme_asp.errors import InputError
-from idme_asp.rules.names import checked_rules
+from idme_asp.kernel.names import checked_rules
 
 
 @dataclass(frozen=True)

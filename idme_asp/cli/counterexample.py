@@ -5,7 +5,7 @@ import json
 
 from idme_asp.cli.options import add_problem_arguments, problem_from
 from idme_asp.identification import solve
-from idme_asp.models.counterexamples import find_counterexample
+from idme_asp.refutation.counterexamples import find_counterexample
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, one_each, problem_arguments
+from idme_asp.data.labels import number
 from idme_asp.errors import InputError
 from idme_asp.estimation.api import estimator_for, source_key
-from idme_asp.estimation.labels import number
 from idme_asp.estimation.report import csv_text
 from idme_asp.estimation.results import Comparison, Estimate, Settings
 

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from idme_asp.estimation.ranks import CERTAINTY
+from idme_asp.estimation.cells.ranks import CERTAINTY
 from idme_asp.estimation.results import Comparison, Disagreement, Estimate
-from idme_asp.formula.table import Array
+from idme_asp.numeric.table import Array
 
 # Without this floor, formulas that are equal but for rounding would differ by many standard errors.
 LEAST_ERROR = 1e-4

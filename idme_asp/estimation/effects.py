@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idme_asp.formula.table import Array
+from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
 
 Labels = dict[str, str]  # a label for each of some variables

@@ -6,22 +6,22 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
+from idme_asp.data.dataset import Data, Need
+from idme_asp.data.labels import listed
+from idme_asp.data.samples import sample_notes, samples
 from idme_asp.errors import InputError
-from idme_asp.estimation.bootstrap import ROUNDING, Bootstrap
+from idme_asp.estimation.cells.bootstrap import ROUNDING, Bootstrap
+from idme_asp.estimation.cells.diagnosis import Diagnosis
 from idme_asp.estimation.comparison import compare
-from idme_asp.estimation.data import Data, Need
-from idme_asp.estimation.diagnosis import Diagnosis
 from idme_asp.estimation.effects import ODDS_RATIO, Cells, Row, treatments_of
-from idme_asp.estimation.labels import listed
 from idme_asp.estimation.odds import mirrored, stratum_advice
 from idme_asp.estimation.references import references
 from idme_asp.estimation.results import RESERVED, Comparison, Estimate, Settings
-from idme_asp.estimation.samples import sample_notes, samples
-from idme_asp.formula.evaluator import Inverting
-from idme_asp.formula.formula import Formula
-from idme_asp.formula.table import Array
-from idme_asp.formula.tree import Probability, walk
+from idme_asp.expression.tree import Probability, walk
+from idme_asp.formula import Formula
 from idme_asp.identification import solve
+from idme_asp.numeric.evaluator import Inverting
+from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem

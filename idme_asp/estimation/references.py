@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from idme_asp.data.labels import baseline_of, listed, position
 from idme_asp.errors import InputError
 from idme_asp.estimation.effects import treatments_of
-from idme_asp.estimation.labels import baseline_of, listed, position
 from idme_asp.problem.distribution import Distribution
 
 

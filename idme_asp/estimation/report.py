@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from idme_asp.estimation.diagnosis import Inverse
+from idme_asp.data.labels import listed, number
+from idme_asp.estimation.cells.diagnosis import Inverse
 from idme_asp.estimation.effects import Contrast, Interval
-from idme_asp.estimation.labels import listed, number
 from idme_asp.estimation.results import Comparison, Estimate, assignments
 
 MOST_INVERSES, MOST_SINGULAR_VALUES = 12, 6

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from idme_asp.estimation.diagnosis import Inverse
+from idme_asp.estimation.cells.diagnosis import Inverse
 from idme_asp.estimation.effects import ODDS_RATIO, Contrast, Interval, Row
 from idme_asp.result import Result
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from idme_asp.errors import InputError
 from idme_asp.experiments.sketch import ProblemDict
 from idme_asp.identification import solve
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
+from idme_asp.refutation.jacobian import jacobian_verdict
 from idme_asp.result import Status
 
 

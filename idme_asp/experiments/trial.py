@@ -5,9 +5,9 @@ from typing import NamedTuple
 from idme_asp.experiments.sketch import ProblemDict
 from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
-from idme_asp.models.jacobian import jacobian_verdict
 from idme_asp.models.random import fits_in_a_model
 from idme_asp.problem.files import problem_from_dict
+from idme_asp.refutation.jacobian import jacobian_verdict
 from idme_asp.result import Status
 
 

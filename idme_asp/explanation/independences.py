@@ -7,12 +7,12 @@ which are spelled out here.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from idme_asp.kernel.splits import product_of, whole_of
+from idme_asp.kernel.step import Step
 from idme_asp.problem.distribution import Distribution, Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import quoted
 from idme_asp.problem.term import Term, c_factors, canon, free
-from idme_asp.rules.splits import product_of, whole_of
-from idme_asp.rules.step import Step
 
 
 class Independence(NamedTuple):

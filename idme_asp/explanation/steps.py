@@ -9,18 +9,18 @@ from idme_asp.explanation.independences import (
     of_distribution,
     products_in,
 )
-from idme_asp.formula.formula import Formula
-from idme_asp.formula.notation import TEXT
-from idme_asp.formula.restriction import restricted
-from idme_asp.formula.tree import AnyValue, At, Expression, Probability
+from idme_asp.expression.restriction import restricted
+from idme_asp.expression.tree import AnyValue, At, Expression, Probability
+from idme_asp.formula import Formula
+from idme_asp.kernel.expression import applied, leaf_of
+from idme_asp.kernel.relabelled import RELABELLING
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step, in_order
+from idme_asp.printing.notation import TEXT
 from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import distribution_of
-from idme_asp.rules.expression import applied, leaf_of
-from idme_asp.rules.relabelled import RELABELLING
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step, in_order
 
 # Where each rule stands in Lee and Bareinboim (2021): for a split by the chain rule, then by c-factors.
 _IN_PAPER = {

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
+from idme_asp.kernel.views import View
 from idme_asp.listing.choices import Choices
-from idme_asp.rules.pins import pinned
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
-from idme_asp.rules.views import View
 from idme_asp.search.backdoor import Design, designs
 from idme_asp.search.clock import Clock
 from idme_asp.search.solver import facts_about, graph_facts

@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from idme_asp.formula.evaluator import Evaluator, Inverting
-from idme_asp.formula.table import Array, Table
-from idme_asp.formula.tree import Expression, Probability
+from idme_asp.expression.tree import Expression, Probability
+from idme_asp.numeric.evaluator import Evaluator, Inverting
+from idme_asp.numeric.table import Array, Table
 
 # No matrix of a source has a higher rank than this.
 COMPONENTS = 16

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from idme_asp.errors import InputError
+from idme_asp.kernel.setting import Setting
 from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Distribution, parse_distribution
 from idme_asp.problem.names import composed, excerpt, unquoted
 from idme_asp.problem.problem import Problem
-from idme_asp.rules.setting import Setting
 
 
 def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str]) -> Setting:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
 from idme_asp.problem.term import Term
-from idme_asp.rules.pins import pinned
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover
 from idme_asp.search.pool import Pool, Study

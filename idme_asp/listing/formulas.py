@@ -8,6 +8,12 @@ from numbers import Integral
 
 from idme_asp.errors import InputError
 from idme_asp.identification import clock_for, result_of, searched
+from idme_asp.kernel.calculus import within
+from idme_asp.kernel.matrices import conditions_are_consistent
+from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
+from idme_asp.kernel.views import views_of
 from idme_asp.listing.adjustments import Adjustments
 from idme_asp.listing.avoiding import setting_without
 from idme_asp.listing.covers import JoinedPool
@@ -15,12 +21,6 @@ from idme_asp.listing.projections import Projections
 from idme_asp.listing.proxies import with_conditions
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
-from idme_asp.rules.calculus import within
-from idme_asp.rules.matrices import conditions_are_consistent
-from idme_asp.rules.names import checked_rules
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
-from idme_asp.rules.views import views_of
 from idme_asp.search.clock import Clock, OutOfTime
 
 

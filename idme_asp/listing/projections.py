@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from itertools import product
 
+from idme_asp.kernel.calculus import within
+from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import Choices, grown
 from idme_asp.listing.covers import every_cover, every_way, gives_factor
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.calculus import within
-from idme_asp.rules.step import Step
 from idme_asp.search.cover import Cover, assembled
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import facts_about, graph_facts

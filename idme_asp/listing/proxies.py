@@ -8,12 +8,12 @@ from itertools import product
 
 import clingo
 
+from idme_asp.kernel.calculus import within
+from idme_asp.kernel.matrices import invert, proxy
+from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
 from idme_asp.listing.covers import every_cover, every_way, gives_factor, is_whole
 from idme_asp.problem.term import Term, c_factors, free
-from idme_asp.rules.calculus import within
-from idme_asp.rules.matrices import invert, proxy
-from idme_asp.rules.step import Step
 from idme_asp.search.cover import Cover, assembled
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.proxies import double_proxy_facts, single_proxy_facts, terms_in

@@ -5,7 +5,7 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Hashable
 
-from idme_asp.formula.tree import (
+from idme_asp.expression.tree import (
     Expression,
     Probability,
     Product,

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from idme_asp.formula.tree import Probability, walk
+from idme_asp.expression.tree import Probability, walk
 from idme_asp.identification import clock_for, solve
+from idme_asp.kernel.names import checked_rules
 from idme_asp.listing.choices import minimal_sets
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
-from idme_asp.rules.names import checked_rules
 from idme_asp.search.clock import Clock, OutOfTime
 
 

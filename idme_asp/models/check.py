@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from idme_asp.errors import EvaluationError, RankError
-from idme_asp.formula.formula import Formula
-from idme_asp.formula.table import Array, Table
-from idme_asp.formula.tree import Probability, walk
+from idme_asp.expression.tree import Probability, walk
+from idme_asp.formula import Formula
 from idme_asp.models.random import RandomModel
+from idme_asp.numeric.table import Array, Table
 from idme_asp.problem.problem import Problem
 
 EXACT = 1e-10

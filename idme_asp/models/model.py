@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from idme_asp.formula.table import Table, contract, divide
 from idme_asp.models.states import UNRECORDED, state_labels
+from idme_asp.numeric.table import Table, contract, divide
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 

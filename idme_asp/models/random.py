@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from idme_asp.formula.table import Table
 from idme_asp.models.model import Model
 from idme_asp.models.states import state_labels
+from idme_asp.numeric.table import Table
 from idme_asp.problem.problem import Problem
 
 # The share of each mechanism that is uniform. It keeps divisions and inverses well conditioned.

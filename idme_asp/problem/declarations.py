@@ -10,6 +10,7 @@ from idme_asp.problem.graph import Graph
 from idme_asp.problem.limits import check_limit
 from idme_asp.problem.names import BARE, QUOTED, composed, excerpt, nearest_hint, unquoted
 
+CONTINUOUS = "continuous"
 _EXAMPLES = {"states": "u=3", "missing": "r_x=x"}
 
 
@@ -70,14 +71,28 @@ def checked_states(declared: object, graph: Graph, missing: Mapping[str, str]) -
     states = {}
     for name, count in pairs("states", declared).items():
         check_known("states", name, graph)
+        if _is_continuous(count) and name not in missing:
+            continue
         try:
             states[name] = operator.index(count)
         except TypeError:
             states[name] = 0
         if states[name] < 2:
-            raise InputError(f"states: {name!r} needs a whole number, 2 or more, but has {excerpt(count)}")
+            raise InputError(
+                f"states: {name!r} needs a whole number, 2 or more, or the word {CONTINUOUS}, "
+                f"but has {excerpt(count)}"
+            )
         check_limit(f"states of {name!r}", states[name], "states")
     for indicator in missing:
         if states.setdefault(indicator, 2) != 2:
             raise InputError(f"states: the indicator {indicator!r} has 2 states, not {states[indicator]}")
     return states
+
+
+def continuous_in(declared: object) -> frozenset[str]:
+    """The variables that `states` declares to be numbers."""
+    return frozenset(name for name, count in pairs("states", declared).items() if _is_continuous(count))
+
+
+def _is_continuous(count: object) -> bool:
+    return isinstance(count, str) and count.lower() == CONTINUOUS

@@ -26,6 +26,7 @@ class Distribution(NamedTuple):
     interventions: Names = ()
     pins: Pins = ()
     text: str = ""  # as the user typed it: the key of its table
+    mean: bool = False  # E[y|...]: only the mean of the one outcome is asked for
 
     @property
     def variables(self) -> Names:
@@ -50,7 +51,8 @@ class Distribution(NamedTuple):
 
         given = [f"do({listed(self.interventions)})"] if self.interventions else []
         given += [listed(self.conditions)] if self.conditions else []
-        return f"P({listed(self.outcomes)}{'|' if given else ''}{','.join(given)})"
+        inside = f"{listed(self.outcomes)}{'|' if given else ''}{','.join(given)}"
+        return f"E[{inside}]" if self.mean else f"P({inside})"
 
 
 def named_in(distributions: Iterable[Distribution]) -> dict[str, None]:
@@ -67,7 +69,9 @@ def parse_distribution(text: str) -> Distribution:
             'a distribution looks like P(y,z | do(x), w, s=1, "birth weight")'
         )
 
-    if tokens[0] not in ("P", "p", "Pr", "pr") or tokens[1] != "(":
+    mean = tokens[0] in ("E", "e")
+    closing = "]" if mean and tokens[1] == "[" else ")"
+    if tokens[0] not in ("P", "p", "Pr", "pr", "E", "e") or tokens[1] + closing not in ("()", "[]"):
         raise malformed("'P('", tokens[0] + tokens[1])
     outcomes: list[str] = []
     conditions: list[str] = []
@@ -88,7 +92,7 @@ def parse_distribution(text: str) -> Distribution:
                 raise malformed("a state after '='", tokens[at + 1])
             pins.append((group[-1], unquoted(tokens[at + 1])))
             at += 2
-            if tokens[at] not in (",", ")", "|", "\N{DIVIDES}", ""):
+            if tokens[at] not in (",", ")", "]", "|", "\N{DIVIDES}", ""):
                 raise malformed(
                     'the end of the state (write one with signs or spaces as age="65+")', tokens[at]
                 )
@@ -96,14 +100,16 @@ def parse_distribution(text: str) -> Distribution:
             group, at = conditions, at + 1
         if tokens[at] in ("|", "\N{DIVIDES}") and group is outcomes:
             group = conditions
-        elif tokens[at] == ")":
+        elif tokens[at] == closing and group is not interventions:
             break
         elif tokens[at] != ",":
-            raise malformed("',' or ')'", tokens[at])
+            raise malformed(f"',' or '{')' if group is interventions else closing}'", tokens[at])
         at += 1
     if tokens[at + 1]:
-        raise malformed("nothing after the last ')'", tokens[at + 1])
-    return Distribution(tuple(outcomes), tuple(conditions), tuple(interventions), tuple(pins), text)
+        raise malformed(f"nothing after the last '{closing}'", tokens[at + 1])
+    if mean and (len(outcomes) > 1 or outcomes[0] in dict(pins)):
+        raise InputError(f"{excerpt(text)}: a mean has one outcome and no value for it, as in E[y|do(x)]")
+    return Distribution(tuple(outcomes), tuple(conditions), tuple(interventions), tuple(pins), text, mean)
 
 
 def parse_sources(data: object) -> tuple[Distribution, ...]:
@@ -120,7 +126,11 @@ def parse_sources(data: object) -> tuple[Distribution, ...]:
             check_limit("data", len(texts), "distributions")
     else:
         raise InputError(f"data: expected a list of strings such as ['P(x,y)'] but found {excerpt(data)}")
-    return tuple(map(parse_distribution, texts))
+    sources = tuple(map(parse_distribution, texts))
+    for source in sources:
+        if source.mean:
+            raise InputError(f"data: {source} is a mean; a source is a distribution, such as P(y|do(x))")
+    return sources
 
 
 def _split(text: str) -> list[str]:

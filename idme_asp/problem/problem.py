@@ -6,7 +6,7 @@ from typing import Any
 
 from idme_asp.errors import InputError
 from idme_asp.problem.checks import check_indicators, check_pins, check_variables
-from idme_asp.problem.declarations import checked_missing, checked_states
+from idme_asp.problem.declarations import CONTINUOUS, checked_missing, checked_states, continuous_in
 from idme_asp.problem.distribution import Distribution, parse_distribution, parse_sources
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.keys import ARGUMENTS, with_problem_file
@@ -23,11 +23,13 @@ class Problem:
     query: Distribution
     states: Mapping[str, int]
     missing: Mapping[str, str]  # indicator -> variable; sources may then name `variable*`
+    continuous: frozenset[str] = frozenset()  # numbers, which have no entry in `states`
 
     def as_dict(self) -> dict[str, Any]:
         """The keys of a problem file, which are also the arguments of `identify`."""
         data = [str(source) for source in self.sources]
-        optional = {"states": dict(self.states), "missing": dict(self.missing)}
+        states = {**self.states, **dict.fromkeys(sorted(self.continuous), CONTINUOUS)}
+        optional = {"states": states, "missing": dict(self.missing)}
         return {"graph": str(self.graph), "data": data, "query": str(self.query)} | {
             key: value for key, value in optional.items() if value
         }
@@ -37,7 +39,7 @@ def make_problem(
     graph: object,
     data: str | Sequence[str] | None = None,
     query: str | None = None,
-    states: Mapping[str, int] | str | None = None,
+    states: Mapping[str, int | str] | str | None = None,
     missing: Mapping[str, str] | str | None = None,
 ) -> Problem:
     """Reads and checks a problem. `graph` may be a problem file, which the other arguments are laid over."""
@@ -72,4 +74,4 @@ def checked_problem(
     check_variables("query", target, built, indicators)
     check_pins((*sources, target), counts, indicators, labelled)
     check_selection(sketch, sources)
-    return Problem(built, sources, target, counts, indicators)
+    return Problem(built, sources, target, counts, indicators, continuous_in(states))

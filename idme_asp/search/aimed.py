@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from idme_asp.kernel.step import Step
 from idme_asp.problem.term import Term, c_factors, free
-from idme_asp.rules.step import Step
 from idme_asp.search.cover import Cover
 from idme_asp.search.local import by_closure
 from idme_asp.search.pool import Pool

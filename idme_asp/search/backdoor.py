@@ -5,15 +5,15 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from idme_asp.kernel.adjustment import Effect, adjust
+from idme_asp.kernel.calculus import product, source
+from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
+from idme_asp.kernel.views import View
 from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import canon, free
-from idme_asp.rules.adjustment import Effect, adjust
-from idme_asp.rules.calculus import product, source
-from idme_asp.rules.pins import pinned
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
-from idme_asp.rules.views import View
 from idme_asp.search.pool import Pool
 
 Node = tuple[str, int]

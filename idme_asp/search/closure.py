@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
+from idme_asp.kernel.calculus import divide, normalise, product, source, within
+from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step, following
+from idme_asp.kernel.views import View
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon
-from idme_asp.rules.calculus import divide, normalise, product, source, within
-from idme_asp.rules.pins import pinned
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step, following
-from idme_asp.rules.views import View
 from idme_asp.search.clock import Clock
 from idme_asp.search.fits import Fits
 

@@ -8,12 +8,12 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 
+from idme_asp.kernel.calculus import divide, product
+from idme_asp.kernel.shortcuts import MOST_FACTORS
+from idme_asp.kernel.splits import product_of
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import members, singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.calculus import divide, product
-from idme_asp.rules.shortcuts import MOST_FACTORS
-from idme_asp.rules.splits import product_of
-from idme_asp.rules.step import Step
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import Solver, facts_about, graph_facts, numbers
 

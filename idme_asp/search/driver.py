@@ -5,12 +5,12 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from idme_asp.kernel.calculus import source
+from idme_asp.kernel.names import CONDITIONAL_RULES
+from idme_asp.kernel.replay import replayed
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons
-from idme_asp.rules.calculus import source
-from idme_asp.rules.names import CONDITIONAL_RULES
-from idme_asp.rules.replay import replayed
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 from idme_asp.search.aimed import DEEPEST_PURSUIT, by_all_means, with_proxies, without_conditions
 from idme_asp.search.backdoor import adjustment_in_joins, smallest_adjustment
 from idme_asp.search.clock import Clock
@@ -167,7 +167,7 @@ class Search:
             self.notes.insert(0, note)
 
     def _jacobian_proof(self) -> NoFormula | None:
-        from idme_asp.models.jacobian import jacobian_verdict
+        from idme_asp.refutation.jacobian import jacobian_verdict
 
         self.clock.check()
         verdict = jacobian_verdict(self.setting.problem)

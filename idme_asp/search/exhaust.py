@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from idme_asp.errors import TooLargeError
-from idme_asp.rules.step import Step
+from idme_asp.kernel.step import Step
 from idme_asp.search.closure import Closure
 from idme_asp.search.hidden import in_strata, instruments, three_views
 from idme_asp.search.inversions import Splits

@@ -5,10 +5,10 @@ first, its signature as a right side, miss four sets of the second, its signatur
 and variable the index keeps, as one int, the terms that have the variable in that set.
 """
 
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import members, members_among
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, boundary
-from idme_asp.rules.step import Step
 
 Signature = tuple[int, int, int, int]
 

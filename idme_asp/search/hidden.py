@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from idme_asp.kernel.instrument import instrument
+from idme_asp.kernel.relabelled import cycle, eigen, match
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.instrument import instrument
-from idme_asp.rules.relabelled import cycle, eigen, match
-from idme_asp.rules.step import Step
 from idme_asp.search.inversions import Splits
 
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import product as combinations_of
 from typing import NamedTuple
 
+from idme_asp.kernel.matrices import bridge, intermediary, invert, proxy
+from idme_asp.kernel.raking import association, rake
+from idme_asp.kernel.splits import whole_of
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.matrices import bridge, intermediary, invert, proxy
-from idme_asp.rules.raking import association, rake
-from idme_asp.rules.splits import whole_of
-from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
 
 

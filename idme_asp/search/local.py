@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
 
+from idme_asp.kernel.calculus import within
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.calculus import within
-from idme_asp.rules.step import Step
 from idme_asp.search.closure import Closure
 from idme_asp.search.cover import Cover
 from idme_asp.search.exhaust import Exhaustion

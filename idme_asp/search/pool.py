@@ -3,13 +3,13 @@
 from functools import partial
 from typing import NamedTuple
 
+from idme_asp.kernel.calculus import divide, margin, product, source, within
+from idme_asp.kernel.pins import on_term, pinned
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
+from idme_asp.kernel.views import View
 from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, boundary, canon, free
-from idme_asp.rules.calculus import divide, margin, product, source, within
-from idme_asp.rules.pins import on_term, pinned
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
-from idme_asp.rules.views import View
 from idme_asp.search.clock import Clock
 from idme_asp.search.tian import Expander, narrow, succeeded
 

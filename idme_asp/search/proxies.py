@@ -7,11 +7,11 @@ from itertools import product
 
 import clingo
 
+from idme_asp.kernel.matrices import invert, proxy
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import members, singletons
 from idme_asp.problem.term import Term, factor_around, free
-from idme_asp.rules.matrices import invert, proxy
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import Answer, Solver, facts_about, graph_facts
 from idme_asp.search.tian import narrow

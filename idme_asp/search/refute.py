@@ -8,10 +8,10 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.views import fully_recorded
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, c_factors, canon, distribution_of, term_of
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.views import fully_recorded
 from idme_asp.search.tian import narrow, succeeded
 
 

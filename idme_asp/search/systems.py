@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from idme_asp.errors import TooLargeError
+from idme_asp.kernel.equations import Equation, idle_in_ratio, root_of
+from idme_asp.kernel.linear import linear, span, unknown
+from idme_asp.kernel.matrices import proxy
+from idme_asp.kernel.splits import whole_of
+from idme_asp.kernel.step import Step, following
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
-from idme_asp.rules.equations import Equation, idle_in_ratio, root_of
-from idme_asp.rules.linear import linear, span, unknown
-from idme_asp.rules.matrices import proxy
-from idme_asp.rules.splits import whole_of
-from idme_asp.rules.step import Step, following
 from idme_asp.search.closure import Closure
 from idme_asp.search.inversions import Split, Splits
 
@@ -23,7 +23,7 @@ MOST_TERMS = 150  # reached from one unknown
 
 class Systems:
     def __init__(self, closure: Closure, variables: int) -> None:
-        from idme_asp.rules.variation import Variation
+        from idme_asp.kernel.variation import Variation
 
         self.closure = closure
         self.setting = setting = closure.setting

@@ -6,12 +6,12 @@ c-factor. Each level is a product of conditionals of the level before.
 
 from collections.abc import Callable
 
+from idme_asp.kernel.calculus import divide, product
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.rules.calculus import divide, product
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 
 
 def narrow(graph: Graph, known: Term, target: int) -> list[Term]:

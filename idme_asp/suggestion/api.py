@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from idme_asp.identification import clock_for, solve
+from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.setting import Setting
 from idme_asp.listing.formulas import check_count
 from idme_asp.problem.problem import Problem, make_problem
-from idme_asp.rules.names import checked_rules
-from idme_asp.rules.setting import Setting
 from idme_asp.search.clock import OutOfTime
 from idme_asp.suggestion.budget import Budget
 from idme_asp.suggestion.candidates import Candidates

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from idme_asp.kernel.setting import Setting
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.term import Term, c_factors, canon, free
-from idme_asp.rules.setting import Setting
 from idme_asp.search.aimed import lacking
 from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from itertools import combinations, islice
 
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import minimal_sets
 from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.sources import leaves, solved_in_time
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
-from idme_asp.rules.setting import Setting
-from idme_asp.rules.step import Step
 from idme_asp.search.aimed import DEEPEST_PURSUIT, with_proxies
 from idme_asp.search.clock import Clock
 from idme_asp.search.cover import Cover

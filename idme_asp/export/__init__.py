@@ -1,0 +1,1 @@
+"""Formulas as JSON and as sympy expressions."""

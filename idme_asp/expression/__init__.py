@@ -1,0 +1,1 @@
+"""The tree of a formula, and its simplification."""

@@ -1,1 +1,0 @@
-"""Formulas: the tree, and each way to print, export and evaluate it."""

@@ -1,0 +1,182 @@
+"""How the routes of a linear system change when its unknown does: exactly, in one random model."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from idme_asp.kernel.equations import Equation, idle_in_ratio
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.step import Step
+from idme_asp.models.exact import (
+    PRIME,
+    ModularModel,
+    Residues,
+    inverse_along,
+    kernel_within,
+    rank_of,
+    reciprocals,
+)
+from idme_asp.problem.bits import members
+from idme_asp.problem.term import Term, free
+
+
+class Variation:
+    """Arrays have an axis for each variable, of length 1 where it is absent, and a last for directions."""
+
+    def __init__(self, setting: Setting, terms: Sequence[Term], confounder_states: int) -> None:
+        self.graph = setting.graph
+        variables = 0
+        for term in terms:
+            variables |= free(self.graph, term)
+        self.axes = members(variables)
+        self.sizes = setting.ranks.sizes
+        self._model = ModularModel(self.graph, terms, variables, self.sizes, confounder_states)
+        self._random = np.random.default_rng(0)
+        self._values: dict[Term, Residues] = {}
+        self._places: dict[int, tuple[int, ...]] = {}
+
+    def starting_at(self, root: Step) -> Self:
+        self.root = root
+        variables = free(self.graph, root.term)
+        self._shape = [self.sizes[axis] if variables >> axis & 1 else 1 for axis in self.axes]
+        cells = math.prod(self._shape)
+        units = np.eye(cells, dtype=np.int64).reshape([*self._shape, -1])
+        # The unknown sums to 1, so its first cell makes up for any change of the others.
+        first = tuple(
+            slice(1 if axis in self._placed(root.term.outcomes) else None) for axis in range(len(self.axes))
+        )
+        units[first] -= units.sum(axis=self._placed(root.term.outcomes), keepdims=True)
+        directions = units.reshape(cells, cells) % PRIME
+        self._confine_to(directions[:, directions.any(axis=0)])
+        return self
+
+    def _confine_to(self, basis: Residues) -> None:
+        """From now on the unknown varies in these directions only."""
+        self._basis, self.nullity = basis, basis.shape[1]
+        direction = (basis * self._random.integers(1, PRIME, self.nullity) % PRIME).sum(axis=1) % PRIME
+        self._along_a_solution = {self.root: direction.reshape([*self._shape, 1])}
+        self._over_solutions: dict[Step, Residues] = {}
+        self._products = np.zeros((0, self.nullity * (self.nullity + 3) // 2), dtype=np.int64)
+
+    def _placed(self, variables: int) -> tuple[int, ...]:
+        if variables not in self._places:
+            self._places[variables] = tuple(i for i, axis in enumerate(self.axes) if variables >> axis & 1)
+        return self._places[variables]
+
+    def _summed(self, table: Residues, variables: int) -> Residues:
+        return table.sum(axis=self._placed(variables), keepdims=True) % PRIME if variables else table
+
+    def _change(self, route: Step, changes: dict[Step, Residues]) -> Residues:
+        if route not in changes:
+            (earlier,) = (premise for premise in route.premises if premise.unknowns)
+            table = self._change(earlier, changes)
+            onward = {"proxy": self._bridged, "span": self._projected}.get(route.rule, self._multiplied)
+            changes[route] = onward(route, table)
+        return changes[route]
+
+    def _multiplied(self, route: Step, table: Residues) -> Residues:
+        for premise in route.premises:
+            if not premise.unknowns:
+                table = table * self._value(premise.term) % PRIME
+        return self._summed(
+            table, sum(premise.term.outcomes for premise in route.premises) & ~route.term.outcomes
+        )
+
+    def _value(self, term: Term) -> Residues:
+        if term not in self._values:
+            self._values[term] = self._model.values(term, self.axes)[..., None]
+        return self._values[term]
+
+    def _bridged(self, route: Step, table: Residues) -> Residues:
+        """The table times L L'⁻¹, which is what the two known premises of a proxy step give."""
+        left, _, near_left, _ = route.sides
+        rows = self._placed(route.rows)
+        inverse = inverse_along(self._value(near_left), rows, self._placed(route.link))
+        total = np.zeros((), dtype=np.int64)
+        for row in np.ndindex(*(inverse.shape[axis] for axis in rows)):
+            at = tuple(
+                slice(row[rows.index(i)], row[rows.index(i)] + 1) if i in rows else slice(None)
+                for i in range(len(self.axes))
+            )
+            bridge = self._summed(self._value(left) * inverse[at] % PRIME, route.link)
+            total = (total + bridge * table[at]) % PRIME
+        return total
+
+    def _projected(self, route: Step, table: Residues) -> Residues:
+        """The part of the table within the span of the route's true value, by Gram-Schmidt."""
+
+        def within(vector: Residues, basis: list[Residues]) -> Residues:
+            total = np.zeros_like(vector)
+            for known in basis:
+                product, square = (self._summed(known * each % PRIME, route.rows) for each in (vector, known))
+                total = (total + known * (product * reciprocals(square) % PRIME)) % PRIME
+            return total
+
+        basis: list[Residues] = []
+        for vector in self._slices(self._value(route.term), route.link):
+            basis.append((vector - within(vector, basis)) % PRIME)
+        return within(table, basis)
+
+    def _slices(self, table: Residues, variables: int) -> list[Residues]:
+        """The table at each joint state of the variables, with all its axes."""
+        slices = [table]
+        for axis in self._placed(variables):
+            slices = [part for each in slices for part in np.split(each, table.shape[axis], axis)]
+        return slices
+
+    def _gap(self, equation: Equation, changes: dict[Step, Residues]) -> Residues:
+        route, other, _ = equation
+        table = self._change(route, changes)
+        if other is route:
+            kept = self._placed(free(self.graph, route.term))
+            return table - table[tuple(slice(None if i in kept else 1) for i in range(len(self.axes)))]
+        return table - self._change(other, changes) if other.unknowns else table
+
+    def is_fixed(self, route: Step) -> bool:
+        """Whether the equations so far fix the route's term."""
+        return not self._change(route, self._along_a_solution).any()
+
+    def impose(self, equation: Equation) -> bool:
+        """Adds the equation if it does not follow from those so far."""
+        if not self._gap(equation, self._along_a_solution).any():
+            return False
+        rows = self._gap(equation, {self.root: self._basis.reshape([*self._shape, -1])})
+        self._confine_to(kernel_within(self._basis, rows.reshape(-1, self.nullity) % PRIME))
+        return True
+
+    def impose_proportion(self, route: Step, outcome: int) -> bool:
+        """Adds a proportion, as equations in a solution's coordinates and their products, if it is new."""
+        if not self._over_solutions:
+            true = np.broadcast_to(self._value(self.root.term), [*self._shape, 1])
+            self._over_solutions[self.root] = np.concatenate(
+                [true, self._basis.reshape([*self._shape, -1])], axis=-1
+            )
+        table, idle = (
+            self._change(route, self._over_solutions),
+            idle_in_ratio(self.graph, route.term, outcome),
+        )
+        a, b, c, d = (self._summed(table, variables) for variables in (0, idle | outcome, outcome, idle))
+        form = a[..., None] * b[..., None, :] % PRIME - c[..., None] * d[..., None, :] % PRIME
+        first, second = np.triu_indices(self.nullity + 1)
+        rows = (form + form.swapaxes(-1, -2))[..., first[1:], second[1:]].reshape(-1, len(first) - 1) % PRIME
+        before, products = self._products, np.concatenate([self._products, rows])
+        if rows.any() and rank_of(products) > rank_of(before):
+            self._products = products
+        return self._products is products
+
+    def is_singled_out(self) -> bool:
+        """Whether the proportions leave one solution of the linear equations."""
+        return bool(rank_of(self._products) == self._products.shape[1])
+
+    def nullity_fixing(self, target: Step, equations: Sequence[Equation]) -> int | None:
+        """The dimension of the solutions of just these linear equations, if the target is fixed."""
+        self.starting_at(self.root)
+        for equation in sorted(equations, key=lambda equation: equation.outcome):
+            if equation.outcome:
+                self.impose_proportion(equation.route, equation.outcome)
+            else:
+                self.impose(equation)
+        has_proportions = any(equation.outcome for equation in equations)
+        return self.nullity if (self.is_singled_out() if has_proportions else self.is_fixed(target)) else None

@@ -1,0 +1,1 @@
+"""Tables of probabilities, and the value of a formula on them."""

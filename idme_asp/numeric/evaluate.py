@@ -1,0 +1,89 @@
+"""The value of a formula on tables of probabilities."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from idme_asp.errors import EvaluationError, InputError, RankError
+from idme_asp.expression.tree import Probability, Proportion, Rates, Solution, walk
+from idme_asp.numeric.evaluator import Evaluator, Inverting
+from idme_asp.numeric.gaps import Cell, Labels, empty_stratum, origin, stratum_text
+from idme_asp.numeric.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
+from idme_asp.numeric.leaves import leaf_table
+from idme_asp.numeric.table import Array, Table
+from idme_asp.problem.distribution import Distribution, parse_distribution
+
+if TYPE_CHECKING:
+    from idme_asp.formula import Formula
+
+
+def evaluate(formula: "Formula", tables: Mapping[str, Table]) -> Table:
+    """The query's table. A variable of which no table and no declaration tells gets an axis of length 1."""
+    given = _checked(formula, tables)
+    sizes, labels = common_sizes(given, formula.states), common_labels(given)
+    given = {source: reordered(table, labels) for source, table in given.items()}
+
+    def leaf(node: Probability) -> Table:
+        source = formula.sources[node.source]
+        return leaf_table(node, source, given[source], formula.missing)
+
+    evaluator = Evaluator(leaf, sizes, labels)
+    value = evaluator.value(formula.expression)
+    if not np.isfinite(value.values).all():
+        gap = dict(zip(value.variables, np.argwhere(~np.isfinite(value.values))[0].tolist(), strict=True))
+        node, cell = origin(evaluator.tables, formula.expression, gap)
+        if isinstance(node, Inverting):
+            raise RankError(_failed_condition(formula, node, cell, labels))
+        raise EvaluationError(empty_stratum(formula, node, cell, labels))
+    axes = formula.query.axes
+    return Table(axes, spread(value, axes, sizes), {name: labels[name] for name in axes if name in labels})
+
+
+def spread(table: Table, axes: Sequence[str], sizes: Mapping[str, int]) -> Array:
+    """The values along `axes`, repeated along those that the table lacks."""
+    lengths = {**sizes, **table.sizes}
+    return np.broadcast_to(table.along(axes), [lengths.get(name, 1) for name in axes]).copy()
+
+
+def _checked(formula: "Formula", tables: Mapping[str, Table]) -> dict[Distribution, Table]:
+    if not isinstance(tables, Mapping):
+        raise InputError("evaluate needs a dict from each source, as written in data, to its Table")
+    used = {node.source for node in walk(formula.expression) if isinstance(node, Probability)}
+    by_meaning: dict[object, list[str]] = {}
+    for key in tables:
+        with suppress(InputError):
+            by_meaning.setdefault(parse_distribution(str(key)).unordered, []).append(key)
+    given = {}
+    for number, source in enumerate(formula.sources):
+        keys = [source.text] if source.text in tables else by_meaning.get(source.unordered, [])
+        if len(keys) > 1:
+            raise InputError(f"the keys {keys} all name {source}; keep one")
+        table = tables[keys[0]] if keys else None
+        if table is not None:
+            given[source] = check_axes(source, table)
+            check_probabilities(source, table)
+        elif number in used:
+            raise InputError(
+                f"the formula needs a table under the key {source.text or str(source)!r}, "
+                f"but the keys are {list(tables)}"
+            )
+    return given
+
+
+def _failed_condition(formula: "Formula", node: Inverting, cell: Cell, labels: Labels) -> str:
+    described = formula.describe(node)
+    if isinstance(node, Solution | Proportion):
+        return f"on these tables the rank of {described} is too low to fix the answer"
+    link = ", ".join(node.link)
+    if isinstance(node, Rates):
+        return (
+            f"on these tables {described} does not tell the states of {link} apart: "
+            "its rank is too low, or two eigenvalues are equal"
+        )
+    stratum = stratum_text(sorted(node.matrix.free.difference(node.rows, node.columns)), cell, labels)
+    return (
+        f"the rank of the matrix {described}{f' at {stratum}' if stratum else ''} "
+        f"is below the number of states of {link}"
+    )

@@ -1,0 +1,189 @@
+"""The conditions under which a formula holds, and the sentences that state them."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from idme_asp.expression.tree import (
+    AnyValue,
+    At,
+    ContextRates,
+    CycleRates,
+    ErrorRates,
+    Expression,
+    InvariantBasis,
+    MatchedRates,
+    Proportion,
+    Rates,
+    Solution,
+    Solve,
+    Sum,
+    needs_condition,
+    walk,
+)
+from idme_asp.printing.notation import TEXT, Notation
+from idme_asp.problem.distribution import named_in
+
+if TYPE_CHECKING:
+    from idme_asp.formula import Formula
+    from idme_asp.printing.layout import Layout
+
+# A template with `%s` for each piece of mathematics, then the pieces.
+Clause = tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Condition:
+    """What one matrix or system of equations must meet. `str` gives the sentence."""
+
+    formula: "Formula"
+    node: Solve | Rates | Solution
+    at_one_value: frozenset[str]  # the variables at only one value of which the rank is needed
+    shares_value: bool  # whether another condition must hold at that value too
+
+    @property
+    def rank(self) -> int | None:
+        """The rank that is needed, if the declared states fix it."""
+        node = self.node
+        if not isinstance(node, Solution):
+            return _joint_states(self.formula, node.link)
+        cells = _joint_states(self.formula, node.unknown.variables)
+        return None if cells is None or node.nullity is None else cells - node.nullity
+
+    def clauses(self, notation: Notation) -> list[str]:
+        """The sentence, in pieces that each fit on a line."""
+        layout = self.formula.layout(notation)
+        if isinstance(self.node, Solution):
+            clauses = self._on_system(self.node, layout)
+        else:
+            clauses = [*self._on_matrix(self.node, layout), *self._on_states(self.node, layout)]
+        return [notation.sentence(*clause) for clause in clauses]
+
+    def __str__(self) -> str:
+        return "; ".join(self.clauses(TEXT))
+
+    def __repr__(self) -> str:
+        return f"<Condition: {self}>"
+
+    def _rank_text(self, node: Solve | Rates, layout: "Layout") -> str:
+        sizes = [f"|{layout.symbol(name)}|" for name in node.link]
+        return layout.notation.times.join(sizes) if self.rank is None else str(self.rank)
+
+    def _on_matrix(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
+        words, pieces = "%s has rank %s", [layout.matrix(node), self._rank_text(node, layout)]
+        if self.rank is None:
+            words += f" (the number of {_states(node.link)} of %s)"
+            pieces.append(layout.listed(node.link))
+        family = node.matrix.free.difference(node.rows, node.columns)
+        one = family if isinstance(node, ErrorRates) else self.at_one_value
+        for place, names in (" at each value of %s", family - one), (" at one value of %s", one):
+            if names:
+                words += " and" * words.endswith("value of %s") + place
+                pieces.append(layout.listed(layout.ordered(names)))
+        yield words + ", the same in each condition" * self.shares_value, *pieces
+        if isinstance(node, ErrorRates):
+            words = "the eigenvalues of the matrices %s tell any two states of %s apart"
+            yield words, layout.operator(node), layout.listed(node.link)
+        elif isinstance(node, CycleRates):
+            words = "its cross ratios between %s and %s tell any two states of %s apart"
+            yield words, *map(layout.listed, (node.context, node.probes, node.link))
+        elif isinstance(node, MatchedRates):
+            probes, link, context = map(layout.listed, (node.probes, node.link, node.context))
+            words = "its changes with %s tell any two states of %s apart at each value of %s"
+            yield words, probes, link, context
+            yield "just one matching of these states makes %s independent of %s", link, probes
+        elif isinstance(node, InvariantBasis):
+            words = "the invariance in %s fixes one basis for all values of %s, up to a common change"
+            yield words, layout.listed(node.probes), layout.listed(node.context)
+
+    def _on_states(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
+        formula, rank = self.formula, self._rank_text(node, layout)
+        for side in node.rows, node.columns:
+            if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
+                verb = "has" if len(side) == 1 else "have"
+                yield f"%s {verb} at least %s {_states(side)}", layout.listed(side), rank
+        measured = named_in(formula.sources)
+        hidden = [name for name in node.link if name not in measured]
+        for name in hidden:
+            if name in formula.states:
+                yield "the hidden %s has %s states", layout.symbol(name), str(formula.states[name])
+        if any(name not in formula.states for name in hidden):
+            subject = "the hidden %s has" if len(node.link) == 1 else "%s have"
+            words = f"{subject} as many {_states(node.link)} as the smaller side of the matrix (not declared)"
+            yield words, layout.listed(node.link)
+
+    def _on_system(self, node: Solution, layout: "Layout") -> list[Clause]:
+        unknown = layout.system(node)
+        if any(isinstance(equation, Proportion) for equation in node.equations):
+            words = "the equations for %s, as linear ones in the products of its cells, have one solution"
+            spread = (
+                []
+                if node.nullity is None
+                else [("its linear equations leave %s dimensions", str(node.nullity))]
+            )
+            return [(words, unknown), *spread]
+        if self.rank is not None:
+            return [("the equations for %s have rank %s", unknown, str(self.rank))]
+        if node.nullity is not None:
+            return [("the solutions for %s form a set of dimension %s", unknown, str(node.nullity))]
+        return [("%s is the same at all solutions for %s", layout.target(node), unknown)]
+
+
+def _joint_states(formula: "Formula", variables: Sequence[str]) -> int | None:
+    declared = all(name in formula.states for name in variables)
+    return math.prod(formula.states[name] for name in variables) if declared else None
+
+
+def _states(variables: Sequence[str]) -> str:
+    return "states" if len(variables) == 1 else "joint states"
+
+
+def conditions_of(formula: "Formula") -> tuple[Condition, ...]:
+    """One condition for each distinct matrix or system that needs one."""
+    nodes = list(walk(formula.expression))
+    needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | Rates | Solution)]
+    if not needy:
+        return ()
+    arbitrary = _arbitrary_variables(nodes)
+    first: dict[Hashable, Solve | Rates | Solution] = {}
+    at_one_value: dict[Hashable, frozenset[str]] = {}
+    for node in needy:
+        key: Hashable = node
+        one = frozenset[str]()
+        if isinstance(node, Solve):
+            key = node.matrix, frozenset([node.rows, node.columns]), node.link
+            one = arbitrary[node].difference(node.rows, node.columns) & node.matrix.free
+        first.setdefault(key, node)
+        at_one_value[key] = at_one_value.get(key, one) & one
+    uses = Counter(name for names in at_one_value.values() for name in names)
+    return tuple(
+        Condition(formula, first[key], names, any(uses[name] > 1 for name in names))
+        for key, names in at_one_value.items()
+    )
+
+
+def _arbitrary_variables(nodes: Sequence[Expression]) -> dict[Expression, frozenset[str]]:
+    """For each node, the variables that an `AnyValue` binds wherever the node is used."""
+    found = {nodes[-1]: frozenset[str]()}
+    for node in reversed(nodes):
+        for child, names in _handed_down(node, found[node]):
+            found[child] = found.get(child, names) & names
+    return found
+
+
+def _handed_down(node: Expression, names: frozenset[str]) -> list[tuple[Expression, frozenset[str]]]:
+    match node:
+        case AnyValue(variables, body):
+            return [(body, names.union(variables))]
+        case Sum(variables, body):
+            return [(body, names.difference(variables))]
+        case At(pins, body):
+            return [(body, names.difference(dict(pins)))]
+        case Solve(left, matrix, right, rows, columns):
+            bound = (left, columns), (matrix, rows + columns), (right, rows)
+            return [(child, names.difference(indices)) for child, indices in bound if child]
+        case ErrorRates() | ContextRates() | Solution():
+            names = frozenset()
+    return [(child, names) for child in node.children]
