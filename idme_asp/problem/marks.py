@@ -1,11 +1,34 @@
 """What a graph file's marks (exposure, outcome, latent, selected) say about the query and the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from idme_asp.errors import InputError
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.names import excerpt, quoted
 from idme_asp.problem.readers.sketch import Sketch
+
+
+class Marks(NamedTuple):
+    """What a graph file says beside its edges."""
+
+    exposure: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
+    latent: tuple[str, ...] = ()
+    adjusted: tuple[str, ...] = ()
+    selected: tuple[str, ...] = ()
+    positions: Mapping[str, tuple[float, float]] = {}  # as in dagitty: to the right, and downwards
+
+
+def marks_of(sketch: Sketch) -> Marks:
+    return Marks(
+        sketch.marked("exposure"),
+        sketch.marked("outcome"),
+        sketch.marked("latent"),
+        sketch.marked("adjusted"),
+        sketch.marked("selected"),
+        sketch.positions,
+    )
 
 
 def default_query(sketch: Sketch) -> str:

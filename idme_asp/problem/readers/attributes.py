@@ -12,6 +12,7 @@ ROLES = {
     "unobserved": "latent",
     "hidden": "latent",
     "selected": "selected",
+    "adjusted": "adjusted",
 }
 FALSE = ("false", "f", "no", "0")
 _ARROWS_BY_DIR = {"forward": "->", "back": "<-", "both": "<->", "none": "--"}

@@ -19,8 +19,7 @@ _DAGITTY_ROLES = ROLES | {
     **dict.fromkeys(("target", "o"), "outcome"),
     **dict.fromkeys(("l", "u"), "latent"),
     "s": "selected",
-    # What the author chose to adjust for says nothing about the query or the data.
-    **dict.fromkeys(("adjusted", "a"), "adjusted"),
+    "a": "adjusted",
 }
 Attributes = dict[str, str | None]
 
@@ -116,10 +115,11 @@ def _read_dagitty(nodes: dict[str, Attributes], links: list[_Link], sketch: Sket
     sketch.marks_all_hidden = True
     for name, attributes in nodes.items():
         sketch.names[name] = None
+        sketch.place(name, attributes.get("pos") or "")
         for key, value in attributes.items():
             if key not in _DAGITTY_ROLES:
                 if value is None:
-                    hint = nearest_hint(key, [*ROLES, "adjusted"])
+                    hint = nearest_hint(key, ROLES)
                     raise sketch.error(f"{quoted(name)} has the unknown mark {excerpt(key)}; {hint}")
             elif value is not None and value.lower() in FALSE:
                 raise sketch.error(

@@ -1,5 +1,6 @@
 """What a graph's text says, before it is checked: variables, edges, and marks such as `latent`."""
 
+import math
 import re
 
 from idme_asp.errors import InputError
@@ -20,7 +21,8 @@ class Sketch:
         self.names: dict[str, None] = {}
         self.directed: list[Edge] = []
         self.bidirected: list[Edge] = []
-        self.roles: dict[str, set[str]] = {}  # exposure, outcome, latent or selected -> variables
+        self.roles: dict[str, set[str]] = {}  # a mark, such as exposure or latent -> variables
+        self.positions: dict[str, tuple[float, float]] = {}  # to the right, and downwards
         self.marks_all_hidden = False  # whether a variable without the latent mark is known to be observed
 
     def join(self, left: str, arrow: str, right: str) -> None:
@@ -32,6 +34,15 @@ class Sketch:
 
     def mark(self, name: str, role: str) -> None:
         self.roles.setdefault(role, set()).add(name)
+
+    def place(self, name: str, position: str) -> None:
+        """A position such as `0.5,-1` is only about the drawing, so one that is no such pair is passed over."""
+        try:
+            right, down = map(float, position.split(","))
+        except ValueError:
+            return
+        if math.isfinite(right + down):
+            self.positions[name] = right, down
 
     def marked(self, role: str) -> tuple[str, ...]:
         chosen = self.roles.get(role)
