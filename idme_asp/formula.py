@@ -1,29 +1,20 @@
 """A formula for a query, with all that is needed to print and evaluate it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from idme_asp.expression.tree import Expression, Proportion, Rates, Solution, Solve, walk
+from idme_asp.expression.statement import Statement
+from idme_asp.expression.tree import Expression, walk
 from idme_asp.printing.conditions import Condition, conditions_of
 from idme_asp.printing.latex import LATEX, MATHJAX, aligned
-from idme_asp.printing.layout import Layout
+from idme_asp.printing.layout import Layout, described, layout_of
 from idme_asp.printing.notation import TEXT, Notation
-from idme_asp.problem.distribution import Distribution
 
 if TYPE_CHECKING:
     from idme_asp.numeric.table import Table
 
 
-@dataclass(frozen=True, repr=False)
-class Formula:
-    query: Distribution
-    expression: Expression  # its free variables are unpinned variables of the query
-    sources: tuple[Distribution, ...]
-    states: Mapping[str, int]  # as declared
-    missing: Mapping[str, str]
-
+class Formula(Statement):
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """The rank conditions, with the assumptions on states. None are needed if this is empty."""
@@ -77,29 +68,17 @@ class Formula:
         """Loads the text of `to_json`, or the output of `idme identify --format json`."""
         from idme_asp.export.stored import loads
 
-        return loads(text)
+        return Formula(*loads(text).fields)
 
     def describe(self, node: Expression) -> str:
         """How the printed formula refers to a node, or to the matrix or system that the node inverts."""
-        layout = self.layout(TEXT)
-        if isinstance(node, Solve | Rates):
-            return layout.matrix(node)
-        if isinstance(node, Solution):
-            return f"the system of equations for {layout.system(node)}"
-        return "the system of proportions" if isinstance(node, Proportion) else layout.piece(node)
+        return described(self, node)
 
     def layout(self, notation: Notation) -> Layout:
-        if notation not in self._layouts:
-            self._layouts[notation] = Layout(self, notation)
-        return self._layouts[notation]
-
-    @cached_property
-    def _layouts(self) -> dict[Notation, Layout]:
-        return {}
+        return layout_of(self, notation)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = self.query, self.expression, self.sources, dict(self.states), dict(self.missing)
-        return after_parts, (list(walk(self.expression)), Formula, fields)
+        return after_parts, (list(walk(self.expression)), Formula, self.fields)
 
 
 def after_parts(_parts: list[Any], kind: type, fields: tuple[Any, ...]) -> Any:

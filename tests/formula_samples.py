@@ -134,7 +134,7 @@ def dyadic_model(problem, seed):
 
 
 def exact_table(model, distribution):
-    outcomes, conditions, interventions, pins, _ = distribution
+    outcomes, conditions, interventions, pins = distribution[:4]
     joint = model.table(Distribution(outcomes + conditions, (), interventions)).values
     cells = np.vectorize(Fraction, otypes=[object])(joint)
     totals = cells.sum(axis=tuple(range(len(outcomes))), keepdims=True)

@@ -10,10 +10,10 @@ from pathlib import Path
 from idme_asp.batch.dispatch import check_jobs, run_tasks
 from idme_asp.batch.limits import DEFAULT_MEGABYTES, Failure, checked_limits
 from idme_asp.batch.lines import answer, failed_answer, read_lines
-from idme_asp.batch.progress import with_progress
 from idme_asp.batch.results import Results
 from idme_asp.errors import InputError
 from idme_asp.kernel.names import checked_rules
+from idme_asp.progress import with_progress
 
 
 @dataclass(frozen=True)

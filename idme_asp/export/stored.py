@@ -6,8 +6,8 @@ from typing import Any
 
 from idme_asp.errors import InputError
 from idme_asp.expression import tree
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression
-from idme_asp.formula import Formula
 from idme_asp.problem.distribution import Distribution
 
 FORMAT, VERSION = "idme-formula", 1
@@ -38,7 +38,7 @@ _KIND_OF = {node_class: kind for kind, (node_class, _) in _KINDS.items()}
 _DISTRIBUTION = (*_VARIABLES, "text")
 
 
-def dumps(formula: Formula) -> str:
+def dumps(formula: Statement) -> str:
     number = {node: at for at, node in enumerate(tree.walk(formula.expression))}
 
     def plain(value: Any) -> Any:
@@ -53,8 +53,8 @@ def dumps(formula: Formula) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "query": entry(_DISTRIBUTION, formula.query),
-        "sources": [entry(_DISTRIBUTION, source) for source in formula.sources],
+        "query": entry(_DISTRIBUTION, formula.query[:5]),
+        "sources": [entry(_DISTRIBUTION, source[:5]) for source in formula.sources],
         "states": dict(formula.states),
         "missing": dict(formula.missing),
         "nodes": [{"kind": k} | entry(_KINDS[k][1], n.arguments) for k, n in zip(kinds, number, strict=True)],
@@ -150,7 +150,7 @@ def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str,
             _require(fits and isinstance(unknown, tree.Unknown), "an unknown and at least one equation")
 
 
-def loads(text: str | bytes) -> Formula:
+def loads(text: str | bytes) -> Statement:
     try:
         document = json.loads(text)
     except (ValueError, TypeError, RecursionError) as error:
@@ -187,4 +187,4 @@ def loads(text: str | bytes) -> Formula:
         _require(node not in unsolved, "each unknown and equation to be part of a solution")
     except _Fault as fault:
         raise InputError(f"{place}: expected {fault}") from None
-    return Formula(query, node, tuple(sources), document["states"], document["missing"])
+    return Statement(query, node, tuple(sources), document["states"], document["missing"])

@@ -11,8 +11,8 @@ from sympy.core.symbol import Str
 from idme_asp.errors import InputError
 from idme_asp.export import sympy_hidden, sympy_nodes
 from idme_asp.expression import tree
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression
-from idme_asp.formula import Formula
 from idme_asp.numeric.given import check_probabilities
 from idme_asp.numeric.table import Table
 from idme_asp.problem.distribution import Distribution, Names, Pins, named_in
@@ -23,7 +23,7 @@ MOST_NODES, MOST_DEPTH = 20_000, 60
 Scope = Mapping[str, Any]  # the symbol of each variable
 
 
-def to_sympy(formula: Formula, tables: Mapping[str, Any]) -> Any:
+def to_sympy(formula: Statement, tables: Mapping[str, Any]) -> Any:
     size: dict[Expression, int] = {}
     depth: dict[Expression, int] = {}
     for node in tree.walk(formula.expression):
@@ -55,7 +55,7 @@ def _pinned(pins: Pins) -> dict[str, Any]:
 
 
 class _Translator:
-    def __init__(self, formula: Formula, tables: Mapping[str, Any]) -> None:
+    def __init__(self, formula: Statement, tables: Mapping[str, Any]) -> None:
         self.formula = formula
         self.sizes: dict[str, Any] = {}
         self.tables = []

@@ -3,48 +3,45 @@
 import math
 from collections.abc import Sequence
 from itertools import permutations, product
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from idme_asp.errors import InputError
 from idme_asp.expression.tree import ContextRates, CycleRates, ErrorRates, InvariantBasis, Rates
+from idme_asp.numeric.inversion import Inverter
 from idme_asp.numeric.matrices import as_matrices, shared_eigenvectors
 from idme_asp.numeric.table import Array, Table
-
-if TYPE_CHECKING:
-    from idme_asp.numeric.evaluator import Evaluator
 
 MOST_MATCHINGS = 2000
 
 
-def error_rates(evaluator: "Evaluator", node: ErrorRates) -> Table:
-    joint, matrix = evaluator.tables[node.joint], evaluator.tables[node.matrix]
+def error_rates(inverter: Inverter, node: ErrorRates) -> Table:
+    joint, matrix = inverter.tables[node.joint], inverter.tables[node.matrix]
     carried = [name for name in joint.variables if name not in node.joint.free]
     family = carried + sorted(node.joint.free.difference(node.rows, node.columns))
     matrices = as_matrices(matrix, family, node.rows, node.columns)
-    first, second = evaluator.invert(node, family, matrices)
+    first, second = inverter.invert(node, family, matrices)
     operators = as_matrices(joint, family, node.rows, node.columns) @ first @ second
     operators = operators.reshape([*operators.shape[: len(carried)], -1, *operators.shape[-2:]])
-    rates, eigenvalues = shared_eigenvectors(operators, evaluator.needed_rank(node, matrices) or 1)
-    rates = np.where(evaluator.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
-    return _rates_table(evaluator, node, rates, carried, joint)
+    rates, eigenvalues = shared_eigenvectors(operators, inverter.needed_rank(node, matrices) or 1)
+    rates = np.where(inverter.has_gaps(node, eigenvalues)[..., None, None], rates, np.nan)
+    return _rates_table(inverter, node, rates, carried, joint)
 
 
-def context_rates(evaluator: "Evaluator", node: ContextRates) -> Table:
-    matrix, is_stacked = evaluator.tables[node.matrix], not isinstance(node, InvariantBasis)
+def context_rates(inverter: Inverter, node: ContextRates) -> Table:
+    matrix, is_stacked = inverter.tables[node.matrix], not isinstance(node, InvariantBasis)
     inner = (*node.context, *node.probes) if is_stacked else node.context
     # Axes that are no variables come first, so that the diagnostics find them.
     outer = [name for name in matrix.variables if name not in (*inner, *node.rows, *node.columns)]
     outer.sort(key=node.matrix.free.__contains__)
     columns = sorted(node.columns, key=lambda name: name not in node.probes)
     matrices = as_matrices(matrix, [*outer, *inner], node.rows, columns)
-    first, second = evaluator.invert(node, [*outer, *inner], matrices)
-    if (rank := evaluator.needed_rank(node, matrices) or 1) > min(matrices.shape[-2:]):
+    first, second = inverter.invert(node, [*outer, *inner], matrices)
+    if (rank := inverter.needed_rank(node, matrices) or 1) > min(matrices.shape[-2:]):
         family = [*outer, *node.context]
         blank = np.full([*(matrix.sizes[name] for name in family), matrices.shape[-2], rank], np.nan)
-        return _rates_table(evaluator, node, blank, family, matrix)
+        return _rates_table(inverter, node, blank, family, matrix)
     contexts, probes = (
         math.prod(matrix.sizes[name] for name in names) for names in (node.context, node.probes)
     )
@@ -60,16 +57,14 @@ def context_rates(evaluator: "Evaluator", node: ContextRates) -> Table:
         carried = len(set(outer) - node.matrix.free)
         rates, spectra = aligned(rates, carried), spectra.reshape([*shape[:carried], -1, 2])
         spectrum = np.stack([spectra[..., 0].max(axis=-1), spectra[..., 1].min(axis=-1)], axis=-1)
-    apart = evaluator.has_gaps(node, spectrum)
+    apart = inverter.has_gaps(node, spectrum)
     rates = np.where(apart.reshape([*apart.shape, *[1] * (rates.ndim - apart.ndim)]), rates, np.nan)
-    return _rates_table(evaluator, node, rates, [*outer, *node.context], matrix)
+    return _rates_table(inverter, node, rates, [*outer, *node.context], matrix)
 
 
-def _rates_table(
-    evaluator: "Evaluator", node: Rates, rates: Array, family: Sequence[str], known: Table
-) -> Table:
+def _rates_table(inverter: Inverter, node: Rates, rates: Array, family: Sequence[str], known: Table) -> Table:
     shape = [known.sizes[name] for name in (*family, *node.rows)]
-    shape += evaluator.shape(node.link) if len(node.link) > 1 else [-1]
+    shape += inverter.shape(node.link) if len(node.link) > 1 else [-1]
     return Table([*family, *node.rows, *node.link], rates.reshape(shape))
 
 

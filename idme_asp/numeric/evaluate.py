@@ -2,24 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from idme_asp.errors import EvaluationError, InputError, RankError
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Probability, Proportion, Rates, Solution, walk
 from idme_asp.numeric.evaluator import Evaluator, Inverting
 from idme_asp.numeric.gaps import Cell, Labels, empty_stratum, origin, stratum_text
 from idme_asp.numeric.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
 from idme_asp.numeric.leaves import leaf_table
 from idme_asp.numeric.table import Array, Table
+from idme_asp.printing.layout import described
 from idme_asp.problem.distribution import Distribution, parse_distribution
 
-if TYPE_CHECKING:
-    from idme_asp.formula import Formula
 
-
-def evaluate(formula: "Formula", tables: Mapping[str, Table]) -> Table:
+def evaluate(formula: Statement, tables: Mapping[str, Table]) -> Table:
     """The query's table. A variable of which no table and no declaration tells gets an axis of length 1."""
     given = _checked(formula, tables)
     sizes, labels = common_sizes(given, formula.states), common_labels(given)
@@ -47,7 +45,7 @@ def spread(table: Table, axes: Sequence[str], sizes: Mapping[str, int]) -> Array
     return np.broadcast_to(table.along(axes), [lengths.get(name, 1) for name in axes]).copy()
 
 
-def _checked(formula: "Formula", tables: Mapping[str, Table]) -> dict[Distribution, Table]:
+def _checked(formula: Statement, tables: Mapping[str, Table]) -> dict[Distribution, Table]:
     if not isinstance(tables, Mapping):
         raise InputError("evaluate needs a dict from each source, as written in data, to its Table")
     used = {node.source for node in walk(formula.expression) if isinstance(node, Probability)}
@@ -72,18 +70,18 @@ def _checked(formula: "Formula", tables: Mapping[str, Table]) -> dict[Distributi
     return given
 
 
-def _failed_condition(formula: "Formula", node: Inverting, cell: Cell, labels: Labels) -> str:
-    described = formula.describe(node)
+def _failed_condition(formula: Statement, node: Inverting, cell: Cell, labels: Labels) -> str:
+    subject = described(formula, node)
     if isinstance(node, Solution | Proportion):
-        return f"on these tables the rank of {described} is too low to fix the answer"
+        return f"on these tables the rank of {subject} is too low to fix the answer"
     link = ", ".join(node.link)
     if isinstance(node, Rates):
         return (
-            f"on these tables {described} does not tell the states of {link} apart: "
+            f"on these tables {subject} does not tell the states of {link} apart: "
             "its rank is too low, or two eigenvalues are equal"
         )
     stratum = stratum_text(sorted(node.matrix.free.difference(node.rows, node.columns)), cell, labels)
     return (
-        f"the rank of the matrix {described}{f' at {stratum}' if stratum else ''} "
+        f"the rank of the matrix {subject}{f' at {stratum}' if stratum else ''} "
         f"is below the number of states of {link}"
     )

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from idme_asp.errors import InputError
 from idme_asp.expression.tree import (
     AnyValue,
     At,
@@ -18,28 +17,24 @@ from idme_asp.expression.tree import (
     Proportion,
     Quotient,
     Raked,
-    Rates,
     Solution,
     Solve,
     Sum,
     Unknown,
 )
 from idme_asp.numeric.bases import context_rates, error_rates
+from idme_asp.numeric.inversion import Inverter
+from idme_asp.numeric.inversion import Inverting as Inverting
 from idme_asp.numeric.leaves import state_number
 from idme_asp.numeric.matrices import (
-    NEGLIGIBLE,
-    Decomposition,
-    Mask,
     as_matrices,
-    least_gap,
     raked,
     whole_lines,
 )
 from idme_asp.numeric.systems import CELL, OTHER_CELL, solution_table
-from idme_asp.numeric.table import Array, Table, contract, divide, joint_sizes
+from idme_asp.numeric.table import Table, contract, divide, joint_sizes
 
 INNER = "\0inner"  # no variable has a name with a NUL, so this axis clashes with none
-Inverting = Solve | Rates | Solution | Proportion
 
 
 def inputs(node: Expression) -> Sequence[Expression]:
@@ -58,7 +53,7 @@ def inputs(node: Expression) -> Sequence[Expression]:
     return factors[::-1]
 
 
-class Evaluator:
+class Evaluator(Inverter):
     """Computes the table of each node once. A cell without a value is NaN or infinite.
 
     Leaves may carry axes that are no variables, such as one for resamples; these pass through.
@@ -70,11 +65,9 @@ class Evaluator:
         sizes: Mapping[str, int],
         labels: Mapping[str, tuple[str, ...]] | None = None,
     ) -> None:
+        super().__init__(sizes)
         self.leaf = leaf
         self.labels = labels or {}
-        self.sizes = sizes
-        self.tables: dict[Expression, Table] = {}
-        self.ranks: dict[Expression, int] = {}  # the largest rank in each node's family of matrices
 
     def value(self, root: Expression) -> Table:
         stack = [root]
@@ -139,38 +132,6 @@ class Evaluator:
         """The mean over the values at which the body has a value."""
         body = self.tables[node.body]
         return weighted_mean(body, Table(body.variables, np.isfinite(body.values)), node.variables)
-
-    def needed_rank(self, node: Inverting, matrices: Array) -> int | None:
-        """The rank that the node's condition asks for. A link of unknown size fills the smaller side."""
-        if isinstance(node, Solution):
-            return None if node.nullity is None else matrices.shape[-1] - node.nullity
-        if isinstance(node, Proportion):
-            return int(matrices.shape[-1])
-        if not node.link:
-            return None
-        sizes = {**self.sizes, **self.tables[node.matrix].sizes}
-        if all(name in sizes for name in node.link):
-            return math.prod(sizes[name] for name in node.link)
-        return int(min(matrices.shape[-2:]))
-
-    def has_rank(self, node: Inverting, family: Sequence[str], parts: Decomposition, rank: int) -> Mask:
-        return np.asarray(parts.nonzero.sum(axis=-1) >= rank)
-
-    def has_gaps(self, node: Rates, eigenvalues: Array) -> Mask:
-        return np.asarray(least_gap(eigenvalues) > 1e3 * NEGLIGIBLE)
-
-    def invert(self, node: Inverting, family: Sequence[str], matrices: Array) -> tuple[Array, Array]:
-        parts = Decomposition.of(matrices)
-        self.ranks[node] = int(parts.nonzero.sum(axis=-1).max(initial=0))
-        rank = self.needed_rank(node, matrices)
-        usable = parts.defined & self.has_rank(node, family, parts, rank) if rank else parts.defined
-        return parts.inverse_halves(rank, usable)
-
-    def shape(self, variables: Sequence[str]) -> list[int]:
-        for name in variables:
-            if name not in self.sizes:
-                raise InputError(f"the formula needs the number of states of {name!r}; declare it in states")
-        return [self.sizes[name] for name in variables]
 
     def _solve(self, node: Solve) -> Table:
         matrix = self.tables[node.matrix]

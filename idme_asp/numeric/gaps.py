@@ -1,17 +1,15 @@
 """Why a cell of a formula has no value: the node and the stratum where the gap arises."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Binder, Expression, Probability, Product, Quotient, Solve, Sum
 from idme_asp.numeric.evaluator import inputs
 from idme_asp.numeric.table import Table, contract, joint_sizes
+from idme_asp.printing.layout import described, layout_of
 from idme_asp.printing.notation import TEXT
-
-if TYPE_CHECKING:
-    from idme_asp.formula import Formula
 
 Cell = dict[str, int]
 Labels = Mapping[str, Sequence[str]]
@@ -56,7 +54,7 @@ def stratum_text(names: Sequence[str], cell: Cell, labels: Labels) -> str:
     return ", ".join(f"{name}={labels[name][cell[name]] if name in labels else cell[name]}" for name in known)
 
 
-def empty_stratum(formula: "Formula", node: Expression, cell: Cell, labels: Labels) -> str:
+def empty_stratum(formula: Statement, node: Expression, cell: Cell, labels: Labels) -> str:
     """Names the zero that `node`, the origin of a gap, divides by."""
     if isinstance(node, Probability):
         given = node.conditions + node.interventions
@@ -64,9 +62,9 @@ def empty_stratum(formula: "Formula", node: Expression, cell: Cell, labels: Labe
         stratum = ", ".join(filter(None, [stratum_text(given, cell, labels), *pinned]))
         return (
             f"the stratum {stratum} is empty in {formula.sources[node.source]}, "
-            f"but the formula needs {formula.describe(node)} there"
+            f"but the formula needs {described(formula, node)} there"
         )
     zero = node.denominator if isinstance(node, Quotient) else node
     stratum = stratum_text(sorted(zero.free), cell, labels)
     where = f" in the stratum {stratum}" if stratum else ""
-    return f"the formula divides by {formula.layout(TEXT).piece(zero)}, which is zero{where}"
+    return f"the formula divides by {layout_of(formula, TEXT).piece(zero)}, which is zero{where}"

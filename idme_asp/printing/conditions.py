@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import (
     AnyValue,
     At,
@@ -23,12 +23,9 @@ from idme_asp.expression.tree import (
     needs_condition,
     walk,
 )
+from idme_asp.printing.layout import Layout, layout_of
 from idme_asp.printing.notation import TEXT, Notation
 from idme_asp.problem.distribution import named_in
-
-if TYPE_CHECKING:
-    from idme_asp.formula import Formula
-    from idme_asp.printing.layout import Layout
 
 # A template with `%s` for each piece of mathematics, then the pieces.
 Clause = tuple[str, ...]
@@ -38,7 +35,7 @@ Clause = tuple[str, ...]
 class Condition:
     """What one matrix or system of equations must meet. `str` gives the sentence."""
 
-    formula: "Formula"
+    formula: Statement
     node: Solve | Rates | Solution
     at_one_value: frozenset[str]  # the variables at only one value of which the rank is needed
     shares_value: bool  # whether another condition must hold at that value too
@@ -54,7 +51,7 @@ class Condition:
 
     def clauses(self, notation: Notation) -> list[str]:
         """The sentence, in pieces that each fit on a line."""
-        layout = self.formula.layout(notation)
+        layout = layout_of(self.formula, notation)
         if isinstance(self.node, Solution):
             clauses = self._on_system(self.node, layout)
         else:
@@ -67,11 +64,11 @@ class Condition:
     def __repr__(self) -> str:
         return f"<Condition: {self}>"
 
-    def _rank_text(self, node: Solve | Rates, layout: "Layout") -> str:
+    def _rank_text(self, node: Solve | Rates, layout: Layout) -> str:
         sizes = [f"|{layout.symbol(name)}|" for name in node.link]
         return layout.notation.times.join(sizes) if self.rank is None else str(self.rank)
 
-    def _on_matrix(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
+    def _on_matrix(self, node: Solve | Rates, layout: Layout) -> Iterator[Clause]:
         words, pieces = "%s has rank %s", [layout.matrix(node), self._rank_text(node, layout)]
         if self.rank is None:
             words += f" (the number of {_states(node.link)} of %s)"
@@ -98,7 +95,7 @@ class Condition:
             words = "the invariance in %s fixes one basis for all values of %s, up to a common change"
             yield words, layout.listed(node.probes), layout.listed(node.context)
 
-    def _on_states(self, node: Solve | Rates, layout: "Layout") -> Iterator[Clause]:
+    def _on_states(self, node: Solve | Rates, layout: Layout) -> Iterator[Clause]:
         formula, rank = self.formula, self._rank_text(node, layout)
         for side in node.rows, node.columns:
             if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
@@ -114,7 +111,7 @@ class Condition:
             words = f"{subject} as many {_states(node.link)} as the smaller side of the matrix (not declared)"
             yield words, layout.listed(node.link)
 
-    def _on_system(self, node: Solution, layout: "Layout") -> list[Clause]:
+    def _on_system(self, node: Solution, layout: Layout) -> list[Clause]:
         unknown = layout.system(node)
         if any(isinstance(equation, Proportion) for equation in node.equations):
             words = "the equations for %s, as linear ones in the products of its cells, have one solution"
@@ -131,7 +128,7 @@ class Condition:
         return [("%s is the same at all solutions for %s", layout.target(node), unknown)]
 
 
-def _joint_states(formula: "Formula", variables: Sequence[str]) -> int | None:
+def _joint_states(formula: Statement, variables: Sequence[str]) -> int | None:
     declared = all(name in formula.states for name in variables)
     return math.prod(formula.states[name] for name in variables) if declared else None
 
@@ -140,7 +137,7 @@ def _states(variables: Sequence[str]) -> str:
     return "states" if len(variables) == 1 else "joint states"
 
 
-def conditions_of(formula: "Formula") -> tuple[Condition, ...]:
+def conditions_of(formula: Statement) -> tuple[Condition, ...]:
     """One condition for each distinct matrix or system that needs one."""
     nodes = list(walk(formula.expression))
     needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | Rates | Solution)]

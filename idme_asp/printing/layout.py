@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import (
     AnyValue,
     At,
@@ -17,6 +17,7 @@ from idme_asp.expression.tree import (
     MatchedRates,
     Probability,
     Product,
+    Proportion,
     Quotient,
     Raked,
     Rates,
@@ -26,14 +27,10 @@ from idme_asp.expression.tree import (
     Unknown,
     walk,
 )
-from idme_asp.printing.notation import Notation
+from idme_asp.printing.notation import TEXT, Notation
 from idme_asp.printing.parts import named_parts
 from idme_asp.printing.symbols import TOP, Scope, Symbols
 from idme_asp.problem.distribution import Names
-
-if TYPE_CHECKING:
-    from idme_asp.formula import Formula
-
 
 # What the legend says of each operator: its name, its subscript, and its meaning.
 _OPERATORS: dict[type[Expression], tuple[str, str, str]] = {
@@ -75,7 +72,7 @@ class Binding(IntEnum):
 class Layout(Symbols):
     """`equations` has the formula, then the definitions of its named parts. `lines` adds the legend."""
 
-    def __init__(self, formula: "Formula", notation: Notation) -> None:
+    def __init__(self, formula: Statement, notation: Notation) -> None:
         self.nodes = nodes = list(walk(formula.expression))
         for node in nodes:
             node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
@@ -242,6 +239,23 @@ class Layout(Symbols):
                 source = self.distribution(sources[number])
                 lines.append(sentence("%s is from %s", self.source_letter(number), source))
         return lines
+
+
+def layout_of(formula: Statement, notation: Notation) -> Layout:
+    layout: Layout | None = formula.layouts.get(notation)
+    if layout is None:
+        layout = formula.layouts[notation] = Layout(formula, notation)
+    return layout
+
+
+def described(formula: Statement, node: Expression) -> str:
+    """How the printed formula refers to a node, or to the matrix or system that the node inverts."""
+    layout = layout_of(formula, TEXT)
+    if isinstance(node, Solve | Rates):
+        return layout.matrix(node)
+    if isinstance(node, Solution):
+        return f"the system of equations for {layout.system(node)}"
+    return "the system of proportions" if isinstance(node, Proportion) else layout.piece(node)
 
 
 def _reads_upright(matrix: Expression, rows: Names, columns: Names) -> bool:

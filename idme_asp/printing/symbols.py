@@ -1,14 +1,12 @@
 """How variables and probabilities are written: primes for bound copies, capitals or marks for indices."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression, Probability, Raked, Rates, Solve
 from idme_asp.printing.notation import Notation
 from idme_asp.problem.distribution import Distribution, Names
-
-if TYPE_CHECKING:
-    from idme_asp.formula import Formula
 
 INDEX = -1
 
@@ -33,7 +31,7 @@ TOP = Scope({})
 
 
 class Symbols:
-    def __init__(self, formula: "Formula", notation: Notation, nodes: Sequence[Expression]) -> None:
+    def __init__(self, formula: Statement, notation: Notation, nodes: Sequence[Expression]) -> None:
         self.formula, self.notation = formula, notation
         matrices = [node for node in nodes if isinstance(node, Solve | Rates)]
         mentioned = [name for given in (formula.query, *formula.sources) for name in given.variables]

@@ -1,0 +1,37 @@
+"""The plain record behind a formula, which is all that printing, evaluation and export need."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from idme_asp.expression.tree import Expression
+from idme_asp.problem.distribution import Distribution
+
+
+@dataclass(frozen=True, repr=False)
+class Statement:
+    """Says that `query` equals `expression`, whose leaves are read from `sources`."""
+
+    query: Distribution
+    expression: Expression  # its free variables are unpinned variables of the query
+    sources: tuple[Distribution, ...]
+    states: Mapping[str, int]  # as declared
+    missing: Mapping[str, str]
+    continuous: frozenset[str] = frozenset()
+
+    @property
+    def fields(self) -> tuple[Any, ...]:
+        return (
+            self.query,
+            self.expression,
+            self.sources,
+            dict(self.states),
+            dict(self.missing),
+            self.continuous,
+        )
+
+    @cached_property
+    def layouts(self) -> dict[Hashable, Any]:
+        """Kept for the printers, so that a formula and its conditions give a part the same name."""
+        return {}
