@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "errors",
+    "progress",
     "problem",
     "expression",
     "printing",
@@ -15,8 +16,8 @@ LAYERS = [
     "export",
     "formula",
     "models",
-    "refutation",
     "kernel",
+    "refutation",
     "search",
     "explanation",
     "result",
@@ -26,6 +27,8 @@ LAYERS = [
     "suggestion",
     "adjustment",
     "data",
+    "learning",
+    "inference",
     "bounding",
     "checks",
     "estimation",
