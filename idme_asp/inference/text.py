@@ -1,0 +1,93 @@
+"""The pieces of a report: names of rows, numbers, tables and lists that fit a terminal, and CSV."""
+
+import csv
+import io
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from idme_asp.data.labels import number
+from idme_asp.inference.contrasts import Contrast, Interval
+from idme_asp.inference.layout import Pair
+from idme_asp.problem.distribution import Distribution
+
+WIDTH = 100
+
+
+def assignments(labels: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={label}" for name, label in labels.items())
+
+
+def cell_name(query: Distribution, cell: Mapping[str, str]) -> str:
+    return str(query._replace(pins=tuple(cell.items())))
+
+
+def compared(query: Distribution, pair: Pair | Contrast) -> str:
+    """Such as `y=1, x=1 against x=0, where c=old`."""
+    outcome = assignments(pair.outcome) or ", ".join(query.outcomes)
+    within = f", where {assignments(pair.stratum)}" if pair.stratum else ""
+    return f"{outcome}, {assignments(pair.treatment)} against {assignments(pair.reference)}{within}"
+
+
+def numbers(*values: float) -> list[str]:
+    """In one format, that of the first. Three decimals would print the risk of a rare disease as zero."""
+    size = abs(values[0])
+    form = ".3g" if 1e-12 < size < 0.01 else ",.0f" if 1e4 <= size < 1e9 else ".3f"
+    return [format(each, "z" + (".3g" if abs(each) >= 1e6 * max(size / 1e3, 1) else form)) for each in values]
+
+
+def interval_text(value: Interval | None, otherwise: str = "withheld") -> str:
+    return otherwise if value is None else "{} ({} to {})".format(*numbers(*value))
+
+
+def wrapped(text: str, first: str = "", later: str = "") -> list[str]:
+    """`first` and `later` start the lines. Names and paths are never broken."""
+    lines: list[str] = []
+    for paragraph in text.split("\n"):
+        lines += textwrap.wrap(
+            paragraph,
+            WIDTH,
+            initial_indent=later if lines else first,
+            subsequent_indent=later,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    return lines
+
+
+def section(title: str, items: Iterable[str]) -> list[str]:
+    lines = [line for item in items for line in wrapped(item, "  - ", "    ")]
+    return [*wrapped(title), *lines] if lines else []
+
+
+def table(lines: Sequence[Sequence[str]]) -> list[str]:
+    """Aligned columns. A line of one cell is a heading, and a label that leaves no room gets its own line."""
+    full = [line for line in lines if len(line) > 1]
+    widths = [max(map(len, column)) for column in zip(*full, strict=True)]
+    room = max(WIDTH - sum(width + 2 for width in widths[1:]), 24)
+    labels = max([len(line[0]) for line in full if len(line[0]) <= room], default=4)
+    text = []
+    for label, *cells in lines:
+        if not cells or len(label) > labels:
+            text += wrapped(label, "", "    ")
+            label = ""
+        if cells:
+            text.append("  ".join(map(str.ljust, [label, *cells], [labels, *widths[1:]])).rstrip())
+    return text
+
+
+def joined(*blocks: Sequence[str]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def csv_text(records: Sequence[Mapping[str, object]], empty: Sequence[str] = Interval._fields) -> str:
+    """`empty` is the header if there are no records."""
+
+    def as_text(cell: object) -> object:
+        """A spreadsheet would run a label such as `=A1` as a formula."""
+        risky = isinstance(cell, str) and len(cell) > 1 and cell[0] in "=+-@" and number(cell) is None
+        return f"'{cell}" if risky else cell
+
+    text = io.StringIO()
+    lines = [records[0] if records else empty, *(record.values() for record in records)]
+    csv.writer(text, lineterminator="\n").writerows(map(as_text, line) for line in lines)
+    return text.getvalue().removesuffix("\n")
