@@ -1,0 +1,1 @@
+"""Which covariates to adjust for, and which variables are instruments."""
