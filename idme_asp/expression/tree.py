@@ -105,6 +105,13 @@ class Binder(Expression):
     def free(self) -> frozenset[str]:
         return self.body.free.difference(self.variables)
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.body,)
+
+    def with_children(self, change: Callable[[Expression], Expression]) -> Self:
+        return type(self)(self.variables, change(self.body))
+
 
 class Sum(Binder):
     pass
