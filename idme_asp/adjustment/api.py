@@ -13,7 +13,7 @@ from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Distribution, Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.keys import with_problem_file
-from idme_asp.problem.marks import marks_of
+from idme_asp.problem.marks import default_data, marks_of
 from idme_asp.problem.names import composed, excerpt
 from idme_asp.problem.problem import Problem, checked_problem
 from idme_asp.problem.readers.formats import read_graph
@@ -75,10 +75,15 @@ def _read(graph: object, query: object, data: object, unmeasured: object) -> tup
         raise InputError("there is no graph; give its text, such as c -> x; c -> y; x -> y, or its file")
     sketch = read_graph(keys["graph"])
     sketch.marks_all_hidden = True
+    data = keys.get("data") or default_data(sketch)
     problem = checked_problem(
-        sketch, keys.get("data"), keys.get("query"), None, keys.get("missing"), labelled=True
+        keys["graph"], data, keys.get("query"), None, keys.get("missing"), labelled=True
     )
-    return problem, study_of(problem, _mask("unmeasured", unmeasured, problem.graph)), marks_of(sketch).adjusted
+    return (
+        problem,
+        study_of(problem, _mask("unmeasured", unmeasured, problem.graph)),
+        marks_of(sketch).adjusted,
+    )
 
 
 def _mask(key: str, names: Any, graph: Graph) -> int:
@@ -114,10 +119,12 @@ def _judged(study: Study, covariates: int) -> Judgement:
 
 
 def _next_step(problem: Problem, study: Study, has_instrument: bool) -> str:
-    steps = "`idme identify` looks for a formula of another kind, and `idme suggest` for data that would give one."
+    steps = "`idme identify` looks for other formulas, and `idme suggest` for data that would give one."
     if study.selection_bias and not study.selected & study.edges.descendants(study.effect.treatments):
         query, selected = problem.query, study.graph.named(study.selected)
         pins = tuple(pin for pin in problem.sources[0].pins if pin[0] in selected)
-        narrower = Distribution(query.outcomes, query.conditions + selected, query.interventions, query.pins + pins)
+        narrower = Distribution(
+            query.outcomes, query.conditions + selected, query.interventions, query.pins + pins
+        )
         return f"For the effect among the selected, ask for {narrower}. {steps}"
     return steps + " With an instrument, `idme bounds` can narrow the effect down." * has_instrument

@@ -28,7 +28,9 @@ def why_none(study: Study) -> str:
     held = conditions | study.selected
     # If all the causes that may be used leave a path open, every other set leaves one open too.
     causes = study.measured & study.edges.ancestors(outcomes | treatments | held)
-    path = study.without_effect.open_path(treatments, outcomes, causes & ~study.effect.forbidden(graph) | held)
+    path = study.without_effect.open_path(
+        treatments, outcomes, causes & ~study.effect.forbidden(graph) | held
+    )
     assert path
     opening = f"The path {path.text(graph)} is open"
     if colliders := path.colliders:
@@ -37,7 +39,8 @@ def why_none(study: Study) -> str:
     if barred := inner & study.effect.forbidden(graph):
         opening += f". {_why_barred(study, singletons(barred)[0])[:-1]}"
     if hidden := inner & ~study.measured:
-        return f"{opening}, and {_names(study, hidden)} {'is' if hidden.bit_count() == 1 else 'are'} not measured."
+        verb = "is" if hidden.bit_count() == 1 else "are"
+        return f"{opening}, and {_names(study, hidden)} {verb} not measured."
     return f"{opening}." if barred else f"{opening}, and no covariate can block it."
 
 
@@ -74,7 +77,7 @@ def _of_design(study: Study) -> str | None:
                 "not those of the population."
             )
         return (
-            f"Selection depends on the exposure, which is tied to the outcome by the path {path.text(graph)}, "
+            f"Selection depends on the exposure, which is confounded by the path {path.text(graph)}, "
             "so the sample's covariates are not those of the population."
         )
     if barred := (effect.conditions | study.selected) & effect.forbidden(graph):
@@ -90,17 +93,21 @@ def _why_barred(study: Study, variable: int) -> str:
         return f"{name} is not measured."
     edges, causal = study.edges.cut(into=effect.treatments), effect.causal(graph)
     if variable & causal:
-        path = _chained(edges.causal_path(effect.treatments, variable), edges.causal_path(variable, effect.outcomes))
-        return f"{name} carries part of the effect: adjusting for it blocks the causal path {path.text(graph)}."
+        path = _chained(
+            edges.causal_path(effect.treatments, variable), edges.causal_path(variable, effect.outcomes)
+        )
+        return (
+            f"{name} carries part of the effect: adjusting for it blocks the causal path {path.text(graph)}."
+        )
     if tail := edges.causal_path(causal, variable):
         path = _chained(edges.causal_path(effect.treatments, tail.variables[0]), tail)
         role = "outcome" if tail.variables[0] & effect.outcomes else "mediator"
         return (
-            f"{name} is affected by the {role} {_names(study, tail.variables[0])}: adjusting for it selects on "
-            f"that, along the path {path.text(graph)}."
+            f"{name} is affected by the {role} {_names(study, tail.variables[0])}: adjusting for it "
+            f"distorts the effect, by the path {path.text(graph)}."
         )
     path = _chained(edges.causal_path(effect.treatments, variable))
-    return f"{name} is affected by the exposure, along {path.text(graph)}, and within strata that is not allowed."
+    return f"{name} is affected by the exposure ({path.text(graph)}), which strata do not allow."
 
 
 def _open_path(study: Study, covariates: int) -> Iterator[str]:

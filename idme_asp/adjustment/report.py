@@ -22,7 +22,9 @@ class Judgement(NamedTuple):
     covariates: Names
     faults: tuple[str, ...]
     repaired: Names | None  # if it is not valid: a valid set near it
-    keeps_odds_ratio: bool  # if it is not valid: whether only selection is at fault, and spares the odds ratio
+    keeps_odds_ratio: (
+        bool  # if it is not valid: whether only selection is at fault, and spares the odds ratio
+    )
 
     @property
     def valid(self) -> bool:
@@ -80,7 +82,9 @@ class Advice:
             if own.repaired is not None:
                 added = [name for name in own.repaired if name not in own.covariates]
                 dropped = [name for name in own.covariates if name not in own.repaired]
-                changes = [f"{verb} {spoken(names)}" for verb, names in (("drop", dropped), ("add", added)) if names]
+                changes = [
+                    f"{verb} {spoken(names)}" for verb, names in (("drop", dropped), ("add", added)) if names
+                ]
                 yield wrapped(f"To mend it, {', and '.join(changes)}.", "  ")
             if own.keeps_odds_ratio:
                 yield wrapped("The odds ratio within strata of your set is still the causal one.", "  ")
@@ -88,10 +92,13 @@ class Advice:
     def _on_sets(self, most: int | None) -> Iterator[str]:
         if self.most_precise is None:
             yield "No set of covariates is valid."
-            yield wrapped(self.reason, "  ")
+            already_said = self.own.faults[-1] if self.own else ""
+            yield wrapped(self.reason.removeprefix(already_said).lstrip(), "  ")
             return
         if self.minimal == ((),):
             yield "No adjustment is needed."
+            if not self.most_precise:
+                return
         else:
             shown, total = self.minimal[:most], counted(len(self.minimal), "minimal set")
             title = total if self.complete else f"More than {total}"
@@ -103,8 +110,9 @@ class Advice:
     def _on_instruments(self) -> Iterator[str]:
         if self.instruments:
             yield "Instruments:"
-        for name, given in self.instruments:
-            yield wrapped(quoted(name) + f", given {_braced(given)}" * bool(given), "  ", "    ")
+        for given in dict.fromkeys(instrument.given for instrument in self.instruments):
+            names = spoken(instrument.name for instrument in self.instruments if instrument.given == given)
+            yield wrapped(names + f", given {_braced(given)}" * bool(given), "  ", "    ")
 
 
 def _braced(names: Iterable[str]) -> str:

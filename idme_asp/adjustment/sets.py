@@ -1,4 +1,4 @@
-"""Valid adjustment sets: the minimal ones, and the most precise. The kernel's criterion says what is valid."""
+"""Valid adjustment sets: the minimal ones, and the most precise. The kernel says what is valid."""
 
 import heapq
 from collections.abc import Iterator

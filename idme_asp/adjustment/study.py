@@ -37,7 +37,9 @@ class Study:
         outcomes, treatments, conditions, _ = self.effect
         if not self.selected:
             return None
-        if path := self.edges.cut(into=treatments).open_path(outcomes, self.selected, treatments | conditions):
+        if path := self.edges.cut(into=treatments).open_path(
+            outcomes, self.selected, treatments | conditions
+        ):
             return path
         selecting = treatments & self.edges.ancestors(self.selected)
         return self.edges.cut(out_of=treatments).open_path(selecting, outcomes, conditions)
@@ -54,7 +56,11 @@ class Study:
             yield from minimal_sets(self.graph, self.effect, self.measured, self.selected | beside)
 
     def most_precise(self) -> int | None:
-        return None if self.selection_bias else most_precise(self.graph, self.effect, self.measured, self.selected)
+        return (
+            None
+            if self.selection_bias
+            else most_precise(self.graph, self.effect, self.measured, self.selected)
+        )
 
 
 def study_of(problem: Problem, unmeasured: int = 0) -> Study:

@@ -24,7 +24,9 @@ def run(options: argparse.Namespace) -> int:
     if options.limit is not None and options.limit < 1:
         raise InputError(f"--limit must be at least 1, not {options.limit}")
     if options.missing:
-        raise InputError("adjust takes no --missing; with missing values, `idme identify --all` lists every formula")
+        raise InputError(
+            "adjust takes no --missing; with missing values, `idme identify --all` lists every formula"
+        )
     keys, as_json = problem_arguments(options), options.format == "json"
     advice = adjust(
         keys.get("graph"),
@@ -34,5 +36,9 @@ def run(options: argparse.Namespace) -> int:
         unmeasured=options.unmeasured,
         limit=options.limit if options.limit and (as_json or options.limit > MOST_LISTED) else MOST_LISTED,
     )
-    print(json.dumps(advice.to_dict(), ensure_ascii=False) if as_json else advice.text(options.limit or MOST_PRINTED))
+    print(
+        json.dumps(advice.to_dict(), ensure_ascii=False)
+        if as_json
+        else advice.text(options.limit or MOST_PRINTED)
+    )
     return VALID if (advice.own.valid if advice.own else advice.minimal) else NOT_VALID

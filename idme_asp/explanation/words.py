@@ -38,5 +38,10 @@ def wrapped(text: str, first: str = "", later: str | None = None) -> str:
     """A paragraph within the width. Its lines start with `first` and then `later`, by default blanks."""
     later = " " * len(first) if later is None else later
     return textwrap.fill(
-        text, WIDTH, initial_indent=first, subsequent_indent=later, break_long_words=False, break_on_hyphens=False
+        text,
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
     )

@@ -110,7 +110,12 @@ def test_a_valid_set_gives_the_effect_from_a_selected_sample():
                 texts = [f"P({case.outcome}|{','.join([*case.exposures, *own])},{selected}=1)"]
                 texts += [f"P({','.join(own)}|{selected}=1)"] * bool(own)
                 adjusted = contract([model.table(parse_distribution(text)) for text in texts], own)
-                assert adjusted.along(truth.variables) == pytest.approx(truth.values), (case.graph, case.query, data, own)
+                assert adjusted.along(truth.variables) == pytest.approx(truth.values), (
+                    case.graph,
+                    case.query,
+                    data,
+                    own,
+                )
                 checked += 1
     assert checked > PROBLEMS
 
@@ -125,7 +130,9 @@ def test_instruments_meet_the_definition_and_no_ancestral_one_is_missed():
         works = {
             (name, given)
             for name in usable
-            for given in subsets(usable & (nx.ancestors(cut, case.outcome) | nx.ancestors(cut, name)) - {name})
+            for given in subsets(
+                usable & (nx.ancestors(cut, case.outcome) | nx.ancestors(cut, name)) - {name}
+            )
             if nx.is_d_separator(cut, {name}, {case.outcome}, given)
             and not nx.is_d_separator(case.dag, {name}, {exposure}, given)
         }
@@ -156,7 +163,11 @@ MEDIATOR = "c -> x; c -> y; x -> m; m -> y; m -> k; y -> w"
         (MEDIATOR, "c,k", "k is affected by the mediator m"),
         (MEDIATOR, "c,w", "w is affected by the outcome y"),
         ("dag { u [latent] u -> x u -> y x -> y }", "u", "u is not measured"),
-        ("dag { s [selected] c -> x c -> y x -> y y -> s }", "c", "odds ratio within strata of your set is still"),
+        (
+            "dag { s [selected] c -> x c -> y x -> y y -> s }",
+            "c",
+            "odds ratio within strata of your set is still",
+        ),
         ("dag { s [selected] c -> s c -> y x -> y }", "c", "ask for P(y|do(x),s=1)"),
     ],
 )
