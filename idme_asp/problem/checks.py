@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping
 
 from idme_asp.errors import InputError
+from idme_asp.problem.counterfactual import Counterfactual
 from idme_asp.problem.declarations import check_known
-from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.distribution import Distribution, uses_do
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import excerpt, quoted
 
 
 def check_variables(key: str, distribution: Distribution, graph: Graph, missing: Mapping[str, str]) -> None:
     """Each variable is known and is named once. `key` is "data" or "query"."""
+    if distribution.counterfactuals:
+        _check_counterfactuals(distribution, graph, missing)
+        return
     variables = distribution.variables
     distinct = set(variables)
     if len(distinct) == len(variables) and distinct <= graph.index.keys():
@@ -42,6 +46,32 @@ def check_variables(key: str, distribution: Distribution, graph: Graph, missing:
             check_known(where, name, graph)
 
 
+def _check_counterfactuals(query: Distribution, graph: Graph, missing: Mapping[str, str]) -> None:
+    where = f"query {excerpt(query.text)}"
+    check_variables("query", Distribution(query.named_variables, text=query.text), graph, missing)
+    nested = [value for each in query.counterfactuals for _, value in each.all_settings()]
+    for each in (*query.counterfactuals, *nested):
+        if isinstance(each, Counterfactual) and len(dict(each.settings)) < len(each.settings):
+            raise InputError(f"{where}: {excerpt(str(each))} sets a variable twice; keep one setting")
+    for name, meaning in query.meanings.items():
+        if name != meaning.variable and name in graph.index:
+            raise InputError(
+                f"{where}: {excerpt(name)} is needed as the name of a second value of "
+                f"{excerpt(meaning.variable)}; rename that variable of the graph"
+            )
+    if uses_do(query.text):
+        fixed = dict(query.counterfactuals[0].settings)
+        affected = graph.children.reach(graph.mask(fixed), graph.everything)
+        outcomes = set(map(query.variable_of, query.outcomes))
+        for name in map(query.variable_of, query.conditions):
+            if graph.bit[name] & affected and name not in fixed and name not in outcomes:
+                other = query.counterfactuals[0]._replace(variable=name)
+                raise InputError(
+                    f"{where}: the condition {quoted(name)} may be meant as it happened or under do(); for "
+                    f"the first write {query}, and for the second put {other} in place of {quoted(name)}"
+                )
+
+
 def check_indicators(
     graph: Graph,
     sources: Iterable[Distribution],
@@ -57,7 +87,7 @@ def check_indicators(
     named = {name for source in sources for name in source.variables} if missing else set()
 
     def matters(name: str) -> bool:
-        return name in query.variables or bool(graph.children[graph.bit[name]])
+        return name in query.named_variables or bool(graph.children[graph.bit[name]])
 
     for indicator, name in missing.items():
         is_odd = f"{indicator}*" in named or by_roles and matters(indicator) and not matters(name)
@@ -100,7 +130,7 @@ def check_pins(
     """Pins fit the declared states. Where tables label the states, a number may be any label."""
     named: dict[str, set[str]] = {}
     for distribution in distributions:
-        for name, state in distribution.pins:
+        for name, state in distribution.named_states:
             if name not in states:
                 continue
             count, seen = states[name], named.setdefault(name, set())

@@ -1,7 +1,7 @@
 """A checked problem: a graph, the sources, a query, and what is declared about states."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from idme_asp.errors import InputError
@@ -11,7 +11,7 @@ from idme_asp.problem.distribution import Distribution, parse_distribution, pars
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.keys import ARGUMENTS, with_problem_file
 from idme_asp.problem.limits import check_limit
-from idme_asp.problem.marks import check_selection, default_data, default_query
+from idme_asp.problem.marks import Marks, check_selection, default_data, default_query, marks_of
 from idme_asp.problem.names import excerpt
 from idme_asp.problem.readers.formats import read_graph
 
@@ -24,6 +24,7 @@ class Problem:
     states: Mapping[str, int]
     missing: Mapping[str, str]  # indicator -> variable; sources may then name `variable*`
     continuous: frozenset[str] = frozenset()  # numbers, which have no entry in `states`
+    marks: Marks = field(default=Marks(), compare=False)  # from the graph's file
 
     def as_dict(self) -> dict[str, Any]:
         """The keys of a problem file, which are also the arguments of `identify`."""
@@ -74,4 +75,4 @@ def checked_problem(
     check_variables("query", target, built, indicators)
     check_pins((*sources, target), counts, indicators, labelled)
     check_selection(sketch, sources)
-    return Problem(built, sources, target, counts, indicators, continuous_in(states))
+    return Problem(built, sources, target, counts, indicators, continuous_in(states), marks_of(sketch))
