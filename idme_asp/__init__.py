@@ -4,6 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from idme_asp.adjustment.api import adjust as adjust
+    from idme_asp.adjustment.api import adjustment_sets as adjustment_sets
     from idme_asp.batch.run import run_batch as run_batch
     from idme_asp.drawing import draw as draw
     from idme_asp.errors import EvaluationError as EvaluationError
@@ -49,6 +51,8 @@ _HOMES = {
     "run_batch": "batch.run",
     "generate": "experiments.families",
     "run_experiment": "experiments.experiment",
+    "adjustment_sets": "adjustment.api",
+    "adjust": "adjustment.api",
 }
 __all__ = list(_HOMES)
 

@@ -13,6 +13,7 @@ from idme_asp.errors import EvaluationError, InputError
 COMMANDS = {
     "identify": "find a formula for a query, or say why there is none",
     "estimate": "turn data files into an effect with an interval",
+    "adjust": "say which covariates to adjust for, and judge your own set",
     "suggest": "list the cheapest further studies that would give a formula",
     "counterexample": "find two models that agree on the data and differ on the query",
     "draw": "draw the graph or the derivation",
