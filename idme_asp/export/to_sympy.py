@@ -14,6 +14,7 @@ from idme_asp.expression import tree
 from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression
 from idme_asp.numeric.given import check_probabilities
+from idme_asp.numeric.inversion import least_states
 from idme_asp.numeric.table import Table
 from idme_asp.problem.distribution import Distribution, Names, Pins, named_in
 
@@ -87,7 +88,8 @@ class _Translator:
         measured = named_in(self.formula.sources)
         if all(name in self.sizes or name in measured for name in node.link):
             return self.size(*node.link) if node.link else sympy.S.Zero
-        return sympy.Min(self.size(*node.rows), self.size(*node.columns))
+        smaller_side = sympy.Min(self.size(*node.rows), self.size(*node.columns))
+        return sympy.Max(smaller_side, least_states(node.link, self.sizes))
 
     def binding(self, variables: Iterable[str], scope: Scope) -> dict[str, Any]:
         """The scope with new symbols for `variables`. The hidden ones stay, under keys that name nothing."""

@@ -1,5 +1,6 @@
 """The value of a formula on tables of probabilities."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from idme_asp.errors import EvaluationError, InputError, RankError
 from idme_asp.expression.statement import Statement
-from idme_asp.expression.tree import Probability, Proportion, Rates, Solution, walk
+from idme_asp.expression.tree import Probability, Proportion, Rates, Solution, Solve, walk
 from idme_asp.numeric.evaluator import Evaluator, Inverting
 from idme_asp.numeric.gaps import Cell, Labels, empty_stratum, origin, stratum_text
 from idme_asp.numeric.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
+from idme_asp.numeric.inversion import least_states
 from idme_asp.numeric.leaves import leaf_table
 from idme_asp.numeric.table import Array, Table
 from idme_asp.printing.layout import described
@@ -27,6 +29,7 @@ def evaluate(formula: Statement, tables: Mapping[str, Table]) -> Table:
         source = formula.sources[node.source]
         return leaf_table(node, source, given[source], formula.missing)
 
+    _check_links(formula, sizes)
     evaluator = Evaluator(leaf, sizes, labels)
     value = evaluator.value(formula.expression)
     if not np.isfinite(value.values).all():
@@ -68,6 +71,25 @@ def _checked(formula: Statement, tables: Mapping[str, Table]) -> dict[Distributi
                 f"but the keys are {list(tables)}"
             )
     return given
+
+
+def _check_links(formula: Statement, sizes: Mapping[str, int]) -> None:
+    """Refuses a matrix that is too small for its link, whatever its entries."""
+    for node in walk(formula.expression):
+        if not isinstance(node, Solve | Rates):
+            continue
+        if numbers := [name for name in node.link if name in formula.continuous and name not in sizes]:
+            raise RankError(
+                f"{numbers[0]} is continuous, so no table of {described(formula, node)} has the rank that is "
+                "needed; give rows of numeric proxies to `estimate`"
+            )
+        sides = [math.prod(sizes.get(name, math.inf) for name in side) for side in (node.rows, node.columns)]
+        if min(sides) < (least := least_states(node.link, sizes)):
+            raise RankError(
+                f"the rank of the matrix {described(formula, node)} is at most {min(sides)}, which is "
+                f"below the number of states of {', '.join(node.link)}: "
+                f"{'' if sizes.keys() >= set(node.link) else 'at least '}{least}"
+            )
 
 
 def _failed_condition(formula: Statement, node: Inverting, cell: Cell, labels: Labels) -> str:

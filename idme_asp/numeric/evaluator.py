@@ -28,9 +28,9 @@ from idme_asp.numeric.inversion import Inverting as Inverting
 from idme_asp.numeric.leaves import state_number
 from idme_asp.numeric.matrices import (
     as_matrices,
-    raked,
     whole_lines,
 )
+from idme_asp.numeric.raking import raked
 from idme_asp.numeric.systems import CELL, OTHER_CELL, solution_table
 from idme_asp.numeric.table import Table, contract, divide, joint_sizes
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from idme_asp.expression.statement import Statement
-from idme_asp.expression.tree import Binder, Expression, Probability, Product, Quotient, Solve, Sum
+from idme_asp.expression.tree import Binder, Expression, Probability, Product, Quotient, Raked, Solve, Sum
 from idme_asp.numeric.evaluator import inputs
 from idme_asp.numeric.table import Table, contract, joint_sizes
 from idme_asp.printing.layout import described, layout_of
@@ -63,6 +63,12 @@ def empty_stratum(formula: Statement, node: Expression, cell: Cell, labels: Labe
         return (
             f"the stratum {stratum} is empty in {formula.sources[node.source]}, "
             f"but the formula needs {described(formula, node)} there"
+        )
+    if isinstance(node, Raked):
+        return (
+            f"no table has the odds ratios of {described(formula, node.odds)} and the margins "
+            f"{described(formula, node.row_totals)} and {described(formula, node.column_totals)}, "
+            "because some of their cells are not positive"
         )
     zero = node.denominator if isinstance(node, Quotient) else node
     stratum = stratum_text(sorted(zero.free), cell, labels)

@@ -13,6 +13,11 @@ from idme_asp.numeric.table import Array, Table
 Inverting = Solve | Rates | Solution | Proportion
 
 
+def least_states(variables: Sequence[str], sizes: Mapping[str, int]) -> int:
+    """The joint states, with two for each variable of unknown size."""
+    return math.prod(sizes.get(name, 2) for name in variables)
+
+
 class Inverter:
     """Holds the tables computed so far. It judges ranks as if they were exact; estimators allow for noise."""
 
@@ -22,7 +27,8 @@ class Inverter:
         self.ranks: dict[Expression, int] = {}  # the largest rank in each node's family of matrices
 
     def needed_rank(self, node: Inverting, matrices: Array) -> int | None:
-        """The rank that the node's condition asks for. A link of unknown size fills the smaller side."""
+        """The rank that the node's condition asks for. A link of unknown size fills the smaller side,
+        if it fits there at all."""
         if isinstance(node, Solution):
             return None if node.nullity is None else matrices.shape[-1] - node.nullity
         if isinstance(node, Proportion):
@@ -30,9 +36,8 @@ class Inverter:
         if not node.link:
             return None
         sizes = {**self.sizes, **self.tables[node.matrix].sizes}
-        if all(name in sizes for name in node.link):
-            return math.prod(sizes[name] for name in node.link)
-        return int(min(matrices.shape[-2:]))
+        least = least_states(node.link, sizes)
+        return least if all(name in sizes for name in node.link) else max(least, min(matrices.shape[-2:]))
 
     def has_rank(self, node: Inverting, family: Sequence[str], parts: Decomposition, rank: int) -> Mask:
         return np.asarray(parts.nonzero.sum(axis=-1) >= rank)

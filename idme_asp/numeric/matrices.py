@@ -13,7 +13,6 @@ Mask = NDArray[np.bool_]
 # Singular values below this share of the largest are rounding error.
 NEGLIGIBLE = 1e-11
 MIXTURES = 16
-MOST_RAKINGS = 20_000
 
 
 def as_matrices(table: Table, family: Sequence[str], rows: Sequence[str], columns: Sequence[str]) -> Array:
@@ -82,16 +81,3 @@ def shared_eigenvectors(operators: Array, rank: int) -> tuple[Array, Array]:
 
 def least_gap(ascending: Array) -> Array:
     return np.asarray(np.diff(ascending, axis=-1).min(axis=-1, initial=np.inf))
-
-
-def raked(odds: Array, row_totals: Array, column_totals: Array) -> Array:
-    """The tables with the odds ratios of `odds` and these margins, by iterative proportional fitting."""
-    table = odds
-    for _ in range(MOST_RAKINGS):
-        table = table * (row_totals / table.sum(axis=-1, keepdims=True))
-        totals = table.sum(axis=-2, keepdims=True)
-        unsettled = (np.abs(totals - column_totals) > 1e-13).any(axis=-1, keepdims=True)
-        if not unsettled.any():
-            break
-        table = table * (column_totals / totals)
-    return np.where(unsettled, np.nan, table)
