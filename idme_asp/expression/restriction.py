@@ -2,7 +2,20 @@
 
 from collections.abc import Mapping
 
-from idme_asp.expression.tree import At, Binder, Expression, Probability, Product, Quotient, Solve
+from idme_asp.expression.tree import (
+    ONE,
+    ZERO,
+    Addition,
+    At,
+    Binder,
+    Expression,
+    Indicator,
+    Probability,
+    Product,
+    Quotient,
+    Renamed,
+    Solve,
+)
 from idme_asp.problem.distribution import Pins
 
 Fixing = tuple[Expression, frozenset[str]]  # a node, and those of its free variables that are to be fixed
@@ -28,7 +41,7 @@ def _fixed_parts(node: Expression, names: frozenset[str]) -> list[Fixing]:
     if isinstance(node, Solve):
         bound = (node.left, node.columns), (node.matrix, node.rows + node.columns), (node.right, node.rows)
         return [(part, part.free & names.difference(indices)) for part, indices in bound if part]
-    is_open = isinstance(node, Product | Quotient | Binder | At)
+    is_open = isinstance(node, Product | Quotient | Addition | Binder | At)
     return [(part, part.free & names) for part in node.children] if is_open else []
 
 
@@ -36,6 +49,17 @@ def _fixed(node: Expression, pins: Pins, fixed_parts: list[Expression]) -> Expre
     if isinstance(node, Probability):
         together = tuple(sorted(node.pins + pins))
         return Probability(node.source, node.outcomes, node.conditions, node.interventions, together)
+    if isinstance(node, Indicator):
+        state, *others = {state for _, state in pins} | {node.state} - {None}
+        rest = tuple(name for name in node.names if name not in dict(pins))
+        return ZERO if others else Indicator(node.variable, rest, state) if rest else ONE
+    if isinstance(node, Renamed):
+        states, alias_of = dict(pins), {variable: alias for alias, variable in node.pairs}
+        inner = {
+            name: states[outer] for name in node.body.free if (outer := alias_of.get(name, name)) in states
+        }
+        pairs = tuple(pair for pair in node.pairs if pair[0] not in states)
+        return Renamed(pairs, restricted(node.body, inner)) if pairs else restricted(node.body, inner)
     if fixed_parts:
         replacements = iter(fixed_parts)
         node = node.with_children(lambda _: next(replacements))

@@ -277,8 +277,45 @@ class Solution(Expression):
         return self.target.free
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Addition(Expression):
+    """With no terms, the number 0."""
+
+    added: tuple[Expression, ...]
+    subtracted: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Renamed(Expression):
+    """`body`, in which each free variable of a pair (alias, variable) takes the value of the alias.
+
+    An alias, such as `x'`, has the states of its variable. All pairs apply at once.
+    """
+
+    pairs: tuple[tuple[str, str], ...]
+    body: Expression
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        alias_of = {variable: alias for alias, variable in self.pairs}
+        return frozenset(alias_of.get(name, name) for name in self.body.free)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Indicator(Expression):
+    """1 where the `names`, which are values of `variable`, equal each other and any `state`; else 0."""
+
+    variable: str
+    names: Names
+    state: str | None
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset(self.names)
+
+
 Rates = ErrorRates | ContextRates
-ONE = Product(())
+ONE, ZERO = Product(()), Addition((), ())
 
 
 def walk(root: Expression) -> Iterator[Expression]:

@@ -6,17 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from idme_asp.expression.tree import (
+    Addition,
     AnyValue,
     At,
     ContextRates,
     Equation,
     ErrorRates,
     Expression,
+    Indicator,
     Probability,
     Product,
     Proportion,
     Quotient,
     Raked,
+    Renamed,
     Solution,
     Solve,
     Sum,
@@ -32,7 +35,7 @@ from idme_asp.numeric.matrices import (
 )
 from idme_asp.numeric.raking import raked
 from idme_asp.numeric.systems import CELL, OTHER_CELL, solution_table
-from idme_asp.numeric.table import Table, contract, divide, joint_sizes
+from idme_asp.numeric.table import Table, contract, divide, joint_sizes, total
 
 INNER = "\0inner"  # no variable has a name with a NUL, so this axis clashes with none
 
@@ -93,6 +96,12 @@ class Evaluator(Inverter):
                 return contract(parts, variables)
             case Quotient():
                 return divide(*parts)
+            case Addition(added):
+                return total(parts[: len(added)], parts[len(added) :])
+            case Renamed(pairs):
+                return parts[0].renamed({variable: alias for alias, variable in pairs})
+            case Indicator():
+                return self._indicator(node)
             case AnyValue():
                 return self.pool(node)
             case At(pins):
@@ -115,9 +124,9 @@ class Evaluator(Inverter):
                 return Table([*variables, CELL], np.eye(cells, cells + 1).reshape([*shape, cells + 1]))
             case Proportion():
                 a, b, c, d = parts
-                return _difference(*(contract([x, _along_other_cell(y)]) for x, y in ((a, b), (c, d))))
+                return total(*([contract([x, y.renamed({CELL: OTHER_CELL})])] for x, y in ((a, b), (c, d))))
             case Equation():
-                return _difference(*parts)
+                return total(parts[:1], parts[1:])
             case Solution():
                 return solution_table(self, node)
         raise TypeError(node)
@@ -132,6 +141,14 @@ class Evaluator(Inverter):
         """The mean over the values at which the body has a value."""
         body = self.tables[node.body]
         return weighted_mean(body, Table(body.variables, np.isfinite(body.values)), node.variables)
+
+    def _indicator(self, node: Indicator) -> Table:
+        (size,) = self.shape([node.variable])
+        states = range(size) if node.state is None else [self.state(node.variable, node.state, size)]
+        values = np.zeros([size] * len(node.names))
+        for state in states:
+            values[(state,) * len(node.names)] = 1
+        return Table(node.names, values)
 
     def _solve(self, node: Solve) -> Table:
         matrix = self.tables[node.matrix]
@@ -150,15 +167,6 @@ class Evaluator(Inverter):
         return contract(halves, [INNER])
 
 
-def _along_other_cell(table: Table) -> Table:
-    return Table([OTHER_CELL if name == CELL else name for name in table.variables], table.values)
-
-
-def _difference(first: Table, second: Table) -> Table:
-    axes = list(joint_sizes([first, second]))
-    return Table(axes, first.along(axes) - second.along(axes))
-
-
 def _has_spare_lines(node: Solve) -> bool:
     sides = ((node.left, node.columns), (node.right, node.rows))
     return bool(node.link) and all(side is not None or set(names) == set(node.link) for side, names in sides)
@@ -167,5 +175,5 @@ def _has_spare_lines(node: Solve) -> bool:
 def weighted_mean(table: Table, weights: Table, variables: Sequence[str]) -> Table:
     """A cell of weight zero may be without a value."""
     along = weights.along(table.variables)
-    total = Table(table.variables, np.where(along > 0, table.values * along, 0.0))
-    return divide(total.summed(variables), weights.summed(variables))
+    weighted = Table(table.variables, np.where(along > 0, table.values * along, 0.0))
+    return divide(weighted.summed(variables), weights.summed(variables))

@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from idme_asp.expression.statement import Statement
-from idme_asp.expression.tree import Binder, Expression, Probability, Product, Quotient, Raked, Solve, Sum
+from idme_asp.expression.tree import (
+    Binder,
+    Expression,
+    Probability,
+    Product,
+    Quotient,
+    Raked,
+    Renamed,
+    Solve,
+    Sum,
+)
 from idme_asp.numeric.evaluator import inputs
 from idme_asp.numeric.table import Table, contract, joint_sizes
 from idme_asp.printing.layout import described, layout_of
@@ -26,6 +36,8 @@ def _undefined_input(
     tables: Mapping[Expression, Table], node: Expression, cell: Cell
 ) -> tuple[Expression, Cell] | None:
     parts = inputs(node)
+    if isinstance(node, Renamed):
+        cell = cell | {variable: cell[alias] for alias, variable in node.pairs if alias in cell}
     fixed = [{name: at for name, at in cell.items() if name not in _bound(node, part)} for part in parts]
     slices = [tables[part].at(where) for part, where in zip(parts, fixed, strict=True)]
     for part, where, table in zip(parts, fixed, slices, strict=True):
@@ -46,7 +58,7 @@ def _bound(node: Expression, part: Expression) -> Sequence[str]:
     if isinstance(node, Solve):
         columns = node.columns if node.left is not None and part is not node.right else ()
         return columns + (node.rows if node.right is not None and part is not node.left else ())
-    return tuple(part.free - node.free)
+    return () if isinstance(node, Renamed) else tuple(part.free - node.free)
 
 
 def stratum_text(names: Sequence[str], cell: Cell, labels: Labels) -> str:

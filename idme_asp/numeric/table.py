@@ -56,6 +56,15 @@ class Table:
         picks = tuple(cell.get(name, slice(None)) for name in self.variables)
         return Table([name for name in self.variables if name not in cell], self.values[picks])
 
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """Axes that come to have one name are merged to their diagonal."""
+        variables = [names.get(name, name) for name in self.variables]
+        distinct = list(dict.fromkeys(variables))
+        if distinct == variables:
+            return Table(variables, self.values)
+        numbers = list(map(distinct.index, variables))
+        return Table(distinct, np.einsum(self.values, numbers, list(range(len(distinct)))))
+
     def __repr__(self) -> str:
         labels = f", labels={self.labels}" if self.labels else ""
         return f"Table({list(self.variables)}, {self.values!r}{labels})"
@@ -75,6 +84,12 @@ def multiply(first: Table, second: Table) -> Table:
     if np.isnan(a).any() or np.isnan(b).any():
         product = np.where((a == 0) & np.isnan(b) | (b == 0) & np.isnan(a), 0.0, product)
     return Table(sizes, product)
+
+
+def total(added: Sequence[Table], subtracted: Sequence[Table]) -> Table:
+    variables = list(joint_sizes([*added, *subtracted]))
+    plus, minus = (sum(table.along(variables) for table in side) for side in (added, subtracted))
+    return Table(variables, plus - minus)
 
 
 def divide(numerator: Table, denominator: Table) -> Table:

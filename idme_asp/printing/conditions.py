@@ -5,21 +5,17 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
+from idme_asp.expression.scope import arbitrary_variables
 from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import (
-    AnyValue,
-    At,
-    ContextRates,
     CycleRates,
     ErrorRates,
-    Expression,
     InvariantBasis,
     MatchedRates,
     Proportion,
     Rates,
     Solution,
     Solve,
-    Sum,
     needs_condition,
     walk,
 )
@@ -143,7 +139,7 @@ def conditions_of(formula: Statement) -> tuple[Condition, ...]:
     needy = [n for n in nodes if needs_condition(n) and isinstance(n, Solve | Rates | Solution)]
     if not needy:
         return ()
-    arbitrary = _arbitrary_variables(nodes)
+    arbitrary = arbitrary_variables(nodes)
     first: dict[Hashable, Solve | Rates | Solution] = {}
     at_one_value: dict[Hashable, frozenset[str]] = {}
     for node in needy:
@@ -159,28 +155,3 @@ def conditions_of(formula: Statement) -> tuple[Condition, ...]:
         Condition(formula, first[key], names, any(uses[name] > 1 for name in names))
         for key, names in at_one_value.items()
     )
-
-
-def _arbitrary_variables(nodes: Sequence[Expression]) -> dict[Expression, frozenset[str]]:
-    """For each node, the variables that an `AnyValue` binds wherever the node is used."""
-    found = {nodes[-1]: frozenset[str]()}
-    for node in reversed(nodes):
-        for child, names in _handed_down(node, found[node]):
-            found[child] = found.get(child, names) & names
-    return found
-
-
-def _handed_down(node: Expression, names: frozenset[str]) -> list[tuple[Expression, frozenset[str]]]:
-    match node:
-        case AnyValue(variables, body):
-            return [(body, names.union(variables))]
-        case Sum(variables, body):
-            return [(body, names.difference(variables))]
-        case At(pins, body):
-            return [(body, names.difference(dict(pins)))]
-        case Solve(left, matrix, right, rows, columns):
-            bound = (left, columns), (matrix, rows + columns), (right, rows)
-            return [(child, names.difference(indices)) for child, indices in bound if child]
-        case ErrorRates() | ContextRates() | Solution():
-            names = frozenset()
-    return [(child, names) for child in node.children]
