@@ -27,6 +27,8 @@ class Result:
     formula: Formula | None = None
     derivation: Step | None = None
     reason: str = ""  # why there is no formula
+    rules_out_conditions: bool = False  # whether the proof also rules out formulas under rank conditions
+    was_cut: bool = False  # whether the bound on work ended the search
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -38,11 +40,19 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON: `status`, `formula` as text or None, `conditions`, and any `reason` and `notes`."""
-        return {
-            "status": str(self.status),
-            "formula": str(self.formula) if self.formula else None,
-            "conditions": [str(condition) for condition in self.conditions],
-        } | {key: value for key, value in (("reason", self.reason), ("notes", self.notes)) if value}
+        flags = {
+            Status.NOT_IDENTIFIABLE: {"rules_out_conditions": self.rules_out_conditions},
+            Status.NOT_FOUND: {"was_cut": self.was_cut},
+        }
+        return (
+            {
+                "status": str(self.status),
+                "formula": str(self.formula) if self.formula else None,
+                "conditions": [str(condition) for condition in self.conditions],
+            }
+            | {key: value for key, value in (("reason", self.reason), ("notes", self.notes)) if value}
+            | flags.get(self.status, {})
+        )
 
     def explain(self) -> str:
         """Numbered steps, each with its rule, its place in the paper and the independences that it uses."""
