@@ -52,7 +52,7 @@ class _Byte(dict[int, int]):
 class Neighbours(dict[int, int]):
     """Maps a set of variables to the union of their neighbours, and remembers the answers."""
 
-    MOST_REMEMBERED_BITS = 2**24
+    MOST_REMEMBERED_BITS = 2**26
     MOST_LISTED = 10
 
     def __init__(self, of_variable: Sequence[int]) -> None:
@@ -90,3 +90,43 @@ class Neighbours(dict[int, int]):
             frontier = self[frontier] & within & ~reached
             reached |= frontier
         return reached
+
+
+class Parents(Neighbours):
+    """The parents of variables that are numbered in a topological order. To reach is to find ancestors.
+
+    In a large graph, the same long walks recur. Once those within one set have cost as much as a table of
+    each variable's ancestors there would, that table is built.
+    """
+
+    def __init__(self, of_variable: Sequence[int]) -> None:
+        super().__init__(of_variable)
+        self._steps_taken: dict[int, int] = {}
+        self._tables: dict[int, list[int]] = {}
+
+    def reach(self, start: int, within: int) -> int:
+        if table := self._tables.get(within):
+            reached = 0
+            while start:
+                reached |= table[start.bit_length() - 1]
+                start &= ~reached
+            return reached
+        reached, frontier, steps = start, start, 0
+        while frontier := self[frontier] & within & ~reached:
+            reached, steps = reached | frontier, steps + 1
+        if steps > 8:
+            self._note_walk(within, steps)
+        return reached
+
+    def _note_walk(self, within: int, steps: int) -> None:
+        count = len(self.of_variable)
+        if len(self._steps_taken) * count > self.MOST_REMEMBERED_BITS:
+            self._steps_taken.clear()
+        self._steps_taken[within] = steps = self._steps_taken.get(within, 0) + steps
+        if 2 * steps > count:
+            if len(self._tables) * count**2 > 8 * self.MOST_REMEMBERED_BITS:
+                del self._tables[next(iter(self._tables))]
+            table: list[int] = []
+            for number, parents in enumerate(self.of_variable):
+                table.append(reduce(or_, map(table.__getitem__, members(parents & within)), 1 << number))
+            self._tables[within], self._steps_taken[within] = table, 0

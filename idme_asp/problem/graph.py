@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable
 
 from idme_asp.errors import InputError
-from idme_asp.problem.bits import Neighbours, members
+from idme_asp.problem.bits import Neighbours, Parents, members
 from idme_asp.problem.names import quoted
 
 Edge = tuple[str, str]
@@ -36,9 +36,10 @@ class Graph:
                 raise InputError(f"graph: {quoted(first)} <-> {quoted(first)} needs two different variables")
             siblings[index[first]] |= bit[second]
             siblings[index[second]] |= bit[first]
-        self.parents = Neighbours(parents)
+        self.parents = Parents(parents)
         self.children = Neighbours(children)
         self.siblings = Neighbours(siblings)
+        self.is_large = len(index) > 32
         self.unions = self.parents.quickest(), self.children.quickest(), self.siblings.quickest()
 
     def mask(self, names: Iterable[str]) -> int:

@@ -27,8 +27,11 @@ def canon(graph: Graph, outcomes: int, conditions: int, active: int) -> Term:
     """The term of P(outcomes | conditions) when everything outside `active` is intervened on."""
     parents, children, siblings = graph.unions
     named = live = frontier = outcomes | conditions
-    while frontier := parents[frontier] & active & ~live:
-        live |= frontier
+    if graph.is_large:
+        live = graph.parents.reach(named, active)
+    else:
+        while frontier := parents[frontier] & active & ~live:
+            live |= frontier
     summed = live ^ named
     kept = frontier = outcomes | children[outcomes] & live if conditions else live
     while kept != live:
