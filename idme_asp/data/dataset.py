@@ -1,18 +1,21 @@
-"""The data of a problem: the margins that its formulas need, under labels that all sources share."""
+"""The data of a problem, read as they are asked for: kinds of columns, rows, and counted margins."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from idme_asp.data.datafile import DataFile
-from idme_asp.data.filters import Test
-from idme_asp.data.labels import check_discrete, code_for_missing, in_order, listed, position, united
-from idme_asp.data.margins import Margin, check_size, draw_factors
-from idme_asp.data.sources import Accuracy, Rows, open_sources
-from idme_asp.data.tally import GLANCE, glance, tally
+from idme_asp.data.account import notes_on, sample_text
+from idme_asp.data.catalogue import Catalogue
+from idme_asp.data.entries import Shelf, checked_entry
+from idme_asp.data.error_rates import ErrorRates
+from idme_asp.data.labels import listed, loose, position
+from idme_asp.data.margins import RESAMPLE, Margin, Wanted, check_size, count_margins
+from idme_asp.data.numerals import number as number_in
+from idme_asp.data.records import Column, Records
+from idme_asp.data.source import Source
+from idme_asp.data.sources import open_sources
+from idme_asp.data.variables import FLAG, Kind
 from idme_asp.errors import InputError
 from idme_asp.expression.tree import Probability
 from idme_asp.numeric.given import check_probabilities
@@ -22,24 +25,89 @@ from idme_asp.problem.problem import Problem
 
 Need = tuple[int, frozenset[str]]  # a source's number, and the variables of a margin of it
 Counts = Mapping[Need, Table]
-# Margins with more joint patterns than this are counted apart, within random blocks of rows.
-MOST_PATTERNS = 4096
 PUBLISHED_ROUNDING = 0.002
 
 
-class Data:
-    def __init__(self, problem: Problem, given: Sequence[Any]) -> None:
-        self.sources = open_sources(problem, given)
-        self.problem = replace(problem, sources=tuple(source.distribution for source in self.sources))
+class Dataset:
+    def __init__(
+        self, problem: Problem, sources: Sequence[Source | ErrorRates], notes: Sequence[str]
+    ) -> None:
+        self.problem = replace(problem, sources=tuple(source.distribution for source in sources))
+        self.has_query = True  # if not, the problem's query only holds its place
+        self.query_is_default = False  # the graph's marks gave it
         self.margins: dict[Need, Margin] = {}
         self.published: dict[Need, Table] = {}
-        self.labels: dict[str, tuple[str, ...]] = {}
+        self._catalogue, self._notes = Catalogue(self.problem, sources), notes
         self._needs: list[Need] = []
-        self._sizes: dict[str, int] = {}  # kept from one count to the next, so that searches come to an end
+        self._recorded: set[int] = set()
+
+    @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """Those of each variable that was read so far."""
+        return self._catalogue.labels
 
     @property
     def with_states(self) -> Problem:
-        return replace(self.problem, states={**self.problem.states, **self._sizes})
+        """The problem, with what the columns that were read so far show about states."""
+        states = {**self.problem.states, **{name: len(labels) for name, labels in self.labels.items()}}
+        return replace(
+            self.problem, states=states, continuous=self.problem.continuous | self._catalogue.measured
+        )
+
+    def axes(self, number: int) -> Collection[str]:
+        """The variables that a source has columns for."""
+        return self._catalogue.axes(number)
+
+    def is_exact(self, number: int) -> bool:
+        return self._catalogue.is_exact(number)
+
+    def kinds(self, names: Iterable[str], glance: bool = False) -> dict[str, Kind]:
+        """For those that some source has. A `glance` looks only at the first rows of a long file."""
+        return self._catalogue.kinds(list(names), glance)
+
+    def as_labels(self, names: Iterable[str]) -> None:
+        """Takes each value of these variables for a state, also if they look like measurements."""
+        self._catalogue.take_as_labels(names)
+
+    def state(self, name: str, label: str) -> int:
+        kind = self.kinds([name])[name]
+        if kind.labels is None:
+            raise InputError(f"{name}={label} names no state, since {name!r} is a column of numbers")
+        state = position(label, kind.labels)
+        if state is None and kind.numbers and (value := number_in(loose(label))) in kind.numbers:
+            state = kind.numbers.index(value)
+        if state is None:
+            raise InputError(f"{name}={label} names no state in the data, which has {listed(kind.labels)}")
+        return state
+
+    def records(self, number: int, names: Iterable[str]) -> Records:
+        """The source's rows. An indicator without a column is 0 where its variable is empty."""
+        axes, missing = self.axes(number), self.problem.missing
+        shown = {name: name if name in axes else missing.get(name, name) for name in names}
+        self._catalogue.read(shown.values())
+        source, columns = self._catalogue.source(number), {}
+        for name, through in shown.items():
+            reading, kind = self._catalogue.usable(number, through)
+            if name != through:
+                columns[name] = Column(1.0 - source.picked(reading.gaps), FLAG, (0.0, 1.0))
+            elif kind.labels is None:
+                columns[name] = Column(reading.numbers(), None)
+            else:
+                states = source.picked(reading.states(kind.labels))
+                values = np.where(states < len(kind.labels), states, np.nan).astype(float, copy=False)
+                columns[name] = Column(values, kind.labels, kind.numbers)
+        if source.is_exact and all(kind.labels for kind in self.kinds(_plain(axes)).values()):
+            self._published(number)  # checks that they add up
+        self._recorded.add(number)
+        counts, weights, clusters = (
+            None if each is None else source.picked(each)
+            for each in (source.counts, source.weights, source.clusters)
+        )
+        rows = source.picked(np.arange(len(source.sheet)))
+        clusters = None if clusters is None else clusters.astype(np.intp)
+        return Records(
+            source.distribution, columns, source.file, rows, counts, weights, clusters, source.is_exact
+        )
 
     def need_of(self, leaf: Probability) -> Need:
         """A source shows `x`, and whether it was recorded, through `x*`."""
@@ -48,51 +116,41 @@ class Data:
         starred = (
             name if name in listed_there else f"{self.problem.missing.get(name, name)}*" for name in names
         )
-        return leaf.source, frozenset(starred).intersection(self._axes(leaf.source))
+        return leaf.source, frozenset(starred).intersection(self.axes(leaf.source))
 
     def needs_for_labels(self, names: Collection[str]) -> list[Need]:
+        """One margin for each of these variables that has labels and no fault."""
+        kinds = self.kinds(names)
         return [
             (number, frozenset([axis]))
-            for number in range(len(self.sources))
-            for axis in self._axes(number)
-            if axis.removesuffix("*") in names
+            for number in range(len(self.problem.sources))
+            for axis in self.axes(number)
+            if (kind := kinds.get(axis.removesuffix("*"))) and kind.labels and not kind.fault
         ]
 
     def count(self, needs: Iterable[Need]) -> None:
-        """Reads the files, unless these margins are at hand."""
-        wanted = {(n, axes if self._is_sampled(n) else frozenset(self._axes(n))) for n, axes in needs}
+        """Fills `margins` and `published` afresh, unless they cover these needs."""
+        wanted = {(n, frozenset(self.axes(n)) if self.is_exact(n) else axes) for n, axes in needs}
         if all(_covering(need, self._needs) for need in wanted):
             return
-        self._needs = []
+        kept: list[Need] = []
         for need in sorted(wanted, key=lambda need: (need[0], -len(need[1]), sorted(need[1]))):
-            if not _covering(need, self._needs):
-                self._needs.append(need)
-        by_file: dict[DataFile, dict[Need, Rows]] = {}
-        for need in self._needs:
-            if isinstance(source := self.sources[need[0]], Rows):
-                by_file.setdefault(source.file, {})[need] = source
-        self.margins = {}
-        for file, sources in by_file.items():
-            self._count_file(file, sources)
-        self._share_labels()
-        self._sizes |= {n: len(labels) for n, labels in self.labels.items() if n not in self.problem.missing}
-        for margin in self.margins.values():
-            margin.place(self.labels)
-            for indicator, name in self.problem.missing.items():
-                margin.check_indicator(indicator, f"{name}*")
-        self.published = {
-            need: self._published(need) for need in self._needs if not self._is_sampled(need[0])
-        }
+            if not _covering(need, kept):
+                kept.append(need)
+        self._catalogue.read(_plain(axis for _, axes in kept for axis in axes))
+        by_file: dict[int, dict[Need, Wanted]] = {}
+        for need in kept:
+            if not self.is_exact(need[0]):
+                by_file.setdefault(self._catalogue.source(need[0]).file, {})[need] = self._wanted(*need)
+        published = {need: self._published(need[0]) for need in kept if self.is_exact(need[0])}
+        margins: dict[Need, Margin] = {}
+        for own in by_file.values():
+            margins.update(zip(own, count_margins(list(own.values())), strict=True))
+        self._needs, self.margins, self.published = kept, margins, published
 
-    def resample(self, number: int, generator: np.random.Generator) -> Counts:
-        """Margins of one file share their weights, and different files do not."""
-        factors, counts = {}, dict(self.published)
-        for need, margin in self.margins.items():
-            if need not in counts:
-                if margin.source.file not in factors:
-                    factors[margin.source.file] = draw_factors(margin.tally, number, generator)
-                counts[need] = margin.resampled(factors[margin.source.file], generator)
-        return counts
+    @property
+    def observed(self) -> Counts:
+        return {need: margin.counts for need, margin in self.margins.items()} | self.published
 
     def leaf_counts(self, leaf: Probability, counts: Counts) -> Table:
         need = self.need_of(leaf)
@@ -102,114 +160,57 @@ class Data:
 
     def leaf(self, leaf: Probability, counts: Counts) -> Table:
         source, table = self.problem.sources[leaf.source], self.leaf_counts(leaf, counts)
-        if self._is_sampled(leaf.source):
+        if not self.is_exact(leaf.source):
             table = divide(table, table.summed(source.outcomes))
         # Pins may spell a label otherwise than the data do.
-        axes = {axis.removesuffix("*") for axis in table.variables}
+        axes = set(_plain(table.variables))
         pins = tuple((n, str(self.state(n, state)) if n in axes else state) for n, state in leaf.pins)
         numbered = Probability(leaf.source, leaf.outcomes, leaf.conditions, leaf.interventions, pins)
         return leaf_table(numbered, source, table, self.problem.missing)
 
-    def state(self, name: str, label: str) -> int:
-        if (state := position(label, self.labels[name])) is None:
-            raise InputError(
-                f"{name}={label} names no state in the data, which has {listed(self.labels[name])}"
+    def samples(self) -> dict[str, str]:
+        """For each source, what was read, and what a row was taken to be."""
+        found = dict.fromkeys(map(str, self.problem.sources), "not needed")
+        for number in self._used():
+            given, title = self._catalogue.given[number], str(self.problem.sources[number])
+            found[title] = (
+                given.described(self.labels) if isinstance(given, ErrorRates) else sample_text(given)
             )
-        return state
+        return found
 
-    def _axes(self, number: int) -> Collection[str]:
-        source = self.sources[number]
-        return source.columns if isinstance(source, Rows) else source.distribution.axes
+    def notes(self) -> tuple[str, ...]:
+        """What else was assumed in reading."""
+        return (*self._notes, *notes_on([self._catalogue.source(number) for number in self._used()]))
 
-    def _is_sampled(self, number: int) -> bool:
-        source = self.sources[number]
-        return isinstance(source, Rows) and not source.published
+    def _used(self) -> list[int]:
+        return sorted(self._recorded | {number for number, _ in self._needs})
 
-    def _count_file(self, file: DataFile, sources: Mapping[Need, Rows]) -> None:
-        sizes: dict[int, int] = {}
-        filters = {number: source.condition for (number, _), source in sources.items()}
-        for number, condition in filters.items():
-            own = {axes: source for (n, axes), source in sources.items() if n == number}
-            source = next(iter(own.values()))
-            names = sorted(frozenset().union(*own))
-            seen = glance(file, [source.columns[name] for name in names], condition)
-            for name, (column, labels) in zip(names, seen.items(), strict=True):
-                sizes[column] = max(len(labels), 2)
-                if name.removesuffix("*") not in self.problem.states and column not in file.orders:
-                    check_discrete(str(source), name, labels, GLANCE)
-            for axes in own:
-                check_size(source, {name: len(seen[source.columns[name]]) for name in sorted(axes)})
-        groups = [frozenset(source.columns[name] for name in axes) for (_, axes), source in sources.items()]
-        if source.weight is not None or math.prod(sizes.values()) <= MOST_PATTERNS:
-            groups = [frozenset(sizes)]
-        starred = {c for each in sources.values() for name, c in each.columns.items() if name.endswith("*")}
-        blanks_count = len(starred) == len(file.header)
-        counted = tally(
-            file, list(dict.fromkeys(groups)), list(filters.values()), source.weight, blanks_count
+    def _wanted(self, number: int, axes: Collection[str]) -> Wanted:
+        source, labelled = self._catalogue.source(number), {}
+        for axis in sorted(axes):
+            reading, kind = self._catalogue.usable(number, axis.removesuffix("*"))
+            if kind.labels is None:
+                raise InputError(
+                    f"{source}: the column {reading.name!r} looks continuous, with {kind.distinct:,} "
+                    "values; cut it into a few groups, or declare its number of states if each value is one"
+                )
+            labelled[axis] = reading, kind.labels
+        sizes = {axis: len(labels) + axis.endswith("*") for axis, (_, labels) in labelled.items()}
+        check_size(source, sizes)
+        return source, {
+            axis: (reading.states(labels), sizes[axis]) for axis, (reading, labels) in labelled.items()
+        }
+
+    def _published(self, number: int) -> Table:
+        wanted = self._wanted(number, self.axes(number))
+        source, (margin,) = wanted[0], count_margins([wanted])
+        outcomes, shape = source.distribution.outcomes, margin.counts.values.shape
+        rows = Table(
+            margin.axes, np.bincount(margin.cells, minlength=margin.counts.values.size).reshape(shape)
         )
-        for (number, axes), source in sources.items():
-            self.margins[number, axes] = Margin(
-                source, sorted(axes), counted, list(filters).index(number), self.problem.states
-            )
-
-    def _share_labels(self) -> None:
-        shown: dict[str, list[tuple[Margin, str]]] = {}
-        for margin in self.margins.values():
-            for axis in margin.axes:
-                shown.setdefault(axis.removesuffix("*"), []).append((margin, axis))
-        self.labels = {name: self._labels_of(name, places) for name, places in shown.items()}
-        for source in self.sources:
-            if isinstance(source, Accuracy) and self.labels.keys() & source.distribution.axes:
-                known = next(self.labels[name] for name in source.distribution.axes if name in self.labels)
-                self.labels = dict.fromkeys(source.distribution.axes, known) | self.labels
-        for number, axes in self._needs:
-            if isinstance(self.sources[number], Accuracy):
-                self.labels = dict.fromkeys(sorted(axes), ("0", "1")) | self.labels
-
-    def _labels_of(self, name: str, places: Sequence[tuple[Margin, str]]) -> tuple[str, ...]:
-        declared = self.problem.states.get(name)
-        # The sources of one file share their coding. A stratum that a source lacks is named if it is needed.
-        found: dict[str, tuple[str, ...]] = {}
-        complete = set()
-        for margin, axis in places:
-            place, own = margin.source.file.name, margin.labels[axis]
-            before = found.get(place, ())
-            found[place] = max(own, before, key=len)
-            if not {*own, *before} <= set(found[place]):
-                found[place] = in_order({*own, *before})
-            if axis in margin.source.distribution.outcomes and not declared:
-                complete.add(place)
-        if name in self.problem.missing:
-            found, complete = {"an indicator of missing values": ("0", "1")} | found, set()
-        labels = united(name, found, found.keys() - complete)
-        if declared and len(labels) < declared and set(labels) <= set(map(str, range(declared))):
-            labels = tuple(map(str, range(declared)))
-        if declared and len(labels) != declared:
-            raise InputError(
-                f"{name!r} is declared to have {declared} states, but the data have {listed(labels)}"
-            )
-        if name in self.problem.query.outcomes and not declared and (code := code_for_missing(labels)):
-            raise InputError(
-                f"the outcome {name!r} has the label {code!r} in {' and '.join(found)}. If that is a missing "
-                f"value, leave such cells empty and declare an indicator in `missing`, or use the filter "
-                f"{Test(name, '!=', code)}; if it is a state, declare the states {name}={len(labels)}"
-            )
-        if len(labels) < 2:
-            raise InputError(
-                f"{name!r} takes only {listed(labels)} in {' and '.join(found)}; a variable needs "
-                "two states, so add a row with a count of 0 for the other, or pin it in the source"
-            )
-        return labels
-
-    def _published(self, need: Need) -> Table:
-        source = self.sources[need[0]]
-        if isinstance(source, Accuracy):
-            return source.table(self.labels)
-        margin, outcomes = self.margins[need], source.distribution.outcomes
-        values = margin.counts.values
-        present = margin.present.summed(outcomes).along(margin.axes) > 0
+        is_listed = rows.summed(outcomes).along(margin.axes) > 0
         labels = {name: self.labels[name] for name in margin.axes if name in self.labels}
-        table = Table(margin.axes, np.where(present, values, np.nan), labels)
+        table = Table(margin.axes, np.where(is_listed, margin.counts.values, np.nan), labels)
         try:
             totals = check_probabilities(source.distribution, table, PUBLISHED_ROUNDING)
         except InputError as error:
@@ -217,5 +218,35 @@ class Data:
         return divide(table, totals) if set(outcomes) <= set(margin.axes) else table
 
 
+def _plain(axes: Iterable[str]) -> list[str]:
+    return [axis.removesuffix("*") for axis in axes]
+
+
 def _covering(need: Need, needs: Iterable[Need]) -> Need | None:
     return next((other for other in needs if other[0] == need[0] and need[1] <= other[1]), None)
+
+
+class Data(Dataset):
+    """The form that `estimation` still calls."""
+
+    def __init__(self, problem: Problem, given: Sequence[object]) -> None:
+        entries = [checked_entry(f"the table of {s}", e) for s, e in zip(problem.sources, given, strict=True)]
+        super().__init__(problem, *open_sources(problem, entries, Shelf(problem.graph.index, {})))
+
+    def resample(self, number: int, generator: np.random.Generator) -> Counts:
+        factors, counts = {}, dict(self.published)
+        for need, margin in self.margins.items():
+            if margin.file not in factors:
+                sizes = margin.unit_sizes[:, None]
+                drawn = generator.standard_gamma(sizes, (len(sizes), number))
+                factors[margin.file] = drawn / np.where(sizes > 0, sizes, 1)
+            own = margin.counts.values.ravel()
+            values = np.zeros((own.size, 1 + number))
+            values[:, 0] = own
+            filled, starts = np.unique(margin.cells, return_index=True)
+            weighted = factors[margin.file][margin.units] * margin.amounts[:, None]
+            values[filled, 1:] = np.add.reduceat(weighted, starts)
+            empty = np.flatnonzero(own == 0)
+            values[empty, 1:] = generator.standard_gamma(2 / own.size, (len(empty), number)) + 1e-30
+            counts[need] = Table([*margin.axes, RESAMPLE], values.reshape([*margin.counts.values.shape, -1]))
+        return counts

@@ -4,7 +4,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
+from idme_asp.data.numerals import number as number
 from idme_asp.errors import InputError
 
 EMPTY = ""
@@ -19,8 +21,6 @@ _find_band = re.compile(
     r"|(?P<above>>=?|≥|over|above|more than)|[(\[])?"
     r" ?[$€£]?(?P<value>-?\d+(?:,\d{3}\b)*(?:[.,]\d+)?)"
 ).match
-# Past these counts a column is taken for a measurement or an identifier, unless its states are declared.
-MOST_FRACTIONS, MOST_NUMBERS, MOST_LABELS = 10, 30, 1000
 
 
 def cleaned(text: str) -> str:
@@ -31,12 +31,7 @@ def cleaned(text: str) -> str:
     return text[:-2] if re.fullmatch(r"-?\d+\.0", text) else text
 
 
-def number(label: str) -> float | None:
-    if re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", label):
-        return float(label.replace(",", "."))
-    return None
-
-
+@lru_cache(maxsize=4096)
 def loose(label: str) -> str:
     """A label without its letter case, full stop, and way of spelling a number or a truth value."""
     value, folded = number(label), unicodedata.normalize("NFKC", label).casefold().rstrip(".")
@@ -77,32 +72,6 @@ def _place(label: str) -> tuple[float, int] | None:
 
 def listed(labels: Sequence[str]) -> str:
     return ", ".join(repr(label[:40]) for label in labels[:8]) + (", ..." if len(labels) > 8 else "")
-
-
-def check_discrete(place: str, name: str, labels: Sequence[str], rows: float) -> None:
-    values = [value for value in map(number, labels) if value is not None]
-    fractions = sum(not value.is_integer() for value in values)
-    if len(values) > MOST_NUMBERS or fractions > MOST_FRACTIONS or fractions > max(3, rows / 2):
-        kind = "looks continuous"
-    elif len(labels) > MOST_LABELS:
-        kind = "looks like an identifier"
-    else:
-        return
-    raise InputError(
-        f"{place}: the column {name!r} {kind}, with {len(labels):,} or more different values "
-        f"({listed(labels)}); cut it into a few groups, or declare its number of states if each value is one"
-    )
-
-
-def check_spellings(place: str, name: str, labels: Sequence[str]) -> None:
-    """`yes` and `Yes` are a slip, but `AA` and `Aa` are two genotypes, so neither may be guessed."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        if (other := seen.setdefault(loose(label), label)) != label:
-            raise InputError(
-                f"{place}: the column {name!r} has both {other!r} and {label!r}; spell each state one way, "
-                f"or declare the states {name}={len(labels)} if they differ"
-            )
 
 
 def code_for_missing(labels: Sequence[str]) -> str | None:

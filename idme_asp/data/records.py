@@ -15,6 +15,7 @@ class Column:
 
     values: NDArray[np.float64]
     labels: tuple[str, ...] | None  # shared by all sources; None for a column of numbers
+    numbers: tuple[float, ...] | None = None  # the value of each label, if all are numbers
 
 
 @dataclass(frozen=True)
@@ -26,5 +27,6 @@ class Records:
     file: int  # sources with the same number come from one file, and may share rows
     rows: NDArray[np.intp]  # the position of each row in that file
     counts: NDArray[np.float64] | None = None  # how many people each row stands for
-    weights: NDArray[np.float64] | None = None  # survey weights
+    weights: NDArray[np.float64] | None = None  # survey weights, with a mean of 1
     clusters: NDArray[np.intp] | None = None  # numbered from 0 over the whole file
+    exact: bool = False  # `counts` are probabilities, without sampling error

@@ -13,7 +13,8 @@ from idme_asp.problem.readers.formats import located, read_text
 
 VERSION = 1
 ARGUMENTS = ("graph", "data", "query", "states", "missing")
-_KEYS = (*ARGUMENTS, "tables", "id", "note", "expect", "version")
+READING_KEYS = ("count", "weights", "clusters", "ignore", "sheet", "decimal")
+_KEYS = (*ARGUMENTS, "tables", *READING_KEYS, "id", "note", "expect", "version")
 _SUFFIXES = (".toml", ".json")
 
 
@@ -42,16 +43,25 @@ def with_problem_file(given: Mapping[str, Any]) -> Mapping[str, Any]:
     return laid_over(given["graph"], {**given, "graph": None}) if is_problem_file(given["graph"]) else given
 
 
+def is_one_table(tables: object) -> bool:
+    """Whether `tables` holds the data of one study, and not a table for each source."""
+    return not isinstance(tables, Mapping) or "data" in tables
+
+
 def _located_tables(path: Path, in_file: object) -> dict[str, Any]:
     """Their paths start from the problem file's folder."""
-    if not isinstance(in_file, Mapping):
-        raise InputError(f'{path}: tables must be like {{ "P(x,y)" = "study.csv" }}')
-    tables = {}
-    for source, entry in in_file.items():
-        keys = tables[source] = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
+
+    def located_entry(entry: object) -> dict[str, Any]:
+        keys: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
         if isinstance(keys.get("data"), str):
-            keys["data"] = path.parent / Path(keys["data"]).expanduser()
-    return tables
+            keys["data"] = path.parent / os.path.expanduser(keys["data"])
+        return keys
+
+    if not isinstance(in_file, Mapping | str):
+        raise InputError(f'{path}: tables must be like "study.csv", or like {{ "P(x,y)" = "study.csv" }}')
+    if isinstance(in_file, str) or is_one_table(in_file):
+        return located_entry(in_file)
+    return {source: located_entry(entry) for source, entry in in_file.items()}
 
 
 def read_problem_file(path: str | Path) -> dict[str, Any]:

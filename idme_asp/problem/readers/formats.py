@@ -36,6 +36,8 @@ def located(graph: object, folder: str | Path = "") -> object:
 
 def read_graph(graph: object) -> Sketch:
     """Reads text, a file, or a graph object of networkx or y0."""
+    if isinstance(graph, Sketch):
+        return graph
     graph = located(graph)
     if isinstance(graph, str):
         check_limit("graph", len(graph), "characters")

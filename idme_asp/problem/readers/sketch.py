@@ -36,7 +36,7 @@ class Sketch:
         self.roles.setdefault(role, set()).add(name)
 
     def place(self, name: str, position: str) -> None:
-        """A position such as `0.5,-1` is only about the drawing, so one that is no such pair is passed over."""
+        """A position is only about the drawing, so one that is no pair such as `0.5,-1` is dropped."""
         try:
             right, down = map(float, position.split(","))
         except ValueError:

@@ -36,12 +36,12 @@ def difference(data):
 def test_counts_beside_other_numbers_are_not_read_as_people(tmp_path, others, name):
     table = counted(*others, name=name)
     table.assign(pct=table[name] / 20, years=table[name] * 3).iloc[1:].to_csv(tmp_path / "t.csv")
-    with pytest.raises(InputError, match=f"'{name}' seems to be its weight"):
+    with pytest.raises(InputError, match=f"--count {name}"):
         effect(tmp_path / "t.csv")
 
 
 def test_a_grouped_count_of_every_column_is_not_read_as_people():
-    with pytest.raises(InputError, match="seems to be its weight"):
+    with pytest.raises(InputError, match="each pattern of values has one row"):
         effect(people().groupby(["c", "x", "y"]).count())
 
 
@@ -105,7 +105,7 @@ def test_a_filter_keeps_the_complete_rows(tmp_path, where):
         effect(path)
     found = effect(path, where)
     assert found.risk_difference.estimate == difference(people())
-    assert found.samples[SOURCE].endswith(where)
+    assert found.samples[SOURCE].endswith(f"{where} (one a row)")
 
 
 @pytest.mark.parametrize("code", ["Unknown", "-99", "999"])
@@ -138,7 +138,7 @@ def test_a_note_of_several_lines_is_one_cell(tmp_path):
 @pytest.mark.parametrize("line", ["1,old", "1,old,1,yes,St Albans, Herts,2000,25"])
 def test_a_ragged_line_is_named(tmp_path, line):
     (tmp_path / "t.csv").write_text(people(3000).to_csv(index=False) + line + "\n")
-    with pytest.raises(InputError, match="Line: 3002"):
+    with pytest.raises(InputError, match="line 3002"):
         effect(tmp_path / "t.csv")
 
 

@@ -10,7 +10,7 @@ import pytest
 from idme_asp import InputError, Table, estimate
 from idme_asp.cli.main import main
 
-DATA = Path(__file__).parent.parent / "instances" / "data"
+DATA = Path(__file__).parents[2] / "instances" / "data"
 COUNTS = "x,y,count\nno,0,8\nno,1,2\nyes,0,6\nyes,1,4\n"
 ROWS = "x,y\n" + "yes,1\n" * 4 + "no,0\n" * 8 + "yes,0\n" * 6 + "no,1\n" * 2
 FRAME = pd.DataFrame([line.split(",") for line in ROWS.split()[1:]], columns=["x", "y"])
@@ -84,12 +84,11 @@ def test_published_probabilities_are_matched_by_label(saved):
         ("x,y,y\n0,0,1\n1,1,0\n", "2 columns are called 'y'"),
         ("x,y\n" + "".join(f"{i % 2},{i / 7}\n" for i in range(30)), "'y' looks continuous"),
         ("x,y\n0,1\n1,1\n", "'y' takes only '1'"),
-        (COUNTS.replace("count", "Freq"), "'Freq' seems to be its weight"),
+        (COUNTS.replace("count", "Freq"), "--count Freq"),
         (COUNTS.replace("8", "-8"), "'count' has '-8'"),
         (COUNTS.replace("8", "1.449"), "point between thousands"),
         (COUNTS.replace("8", ""), "an empty cell"),
         ("x,y,probability\n0,0,0.4\n0,1,0.1\n1,0,0.3\n1,1,0.1\n", "add up to 0.9"),
-        (ROWS.replace("no", "né").encode("latin-1"), "UTF-8"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(saved, text, message):
@@ -131,9 +130,11 @@ def test_a_code_for_missing_values_is_not_guessed(saved):
         found = estimate("x -> y; x -> r", {source: saved(text)}, "P(y=1)", missing={"r": "y"}, **options)
         return found.rows[0].value.estimate
 
-    assert risk(ROWS + "yes,2\n" * 20, states={"y": 2}) == pytest.approx(0.35)
-    with pytest.raises(InputError, match="stands for a missing value"):
-        risk(ROWS + "yes,2\n" * 20)
+    for states in (None, {"y": 2}):
+        with pytest.raises(InputError, match="stands for a missing value"):
+            risk(ROWS + "yes,2\n" * 20, states=states)
+    flagged = ROWS.replace("\n", ",1\n").replace("y,1", "y,r", 1) + "yes,9,0\n" * 20
+    assert risk(flagged, "P(x,y*,r)") == pytest.approx(0.35)
     with pytest.raises(InputError, match="just the rows where r is 0"):
         risk("x,y,r\n0,0,1\n0,1,1\n1,0,1\n1,1,1\n1,,0\n1,,1\n", "P(x,y*,r)")
 
