@@ -20,6 +20,7 @@ from idme_asp.expression.tree import (
 )
 from idme_asp.formula import Formula
 from idme_asp.kernel.equations import equations_of, idle_in_ratio, root_of
+from idme_asp.kernel.joints import with_whole_joints
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.shortcuts import shortened
 from idme_asp.kernel.step import Step, in_order
@@ -43,7 +44,7 @@ def formula_of(setting: Setting, last: Step, *, shorten: bool = True) -> Formula
         # On a route from an unknown, idle variables stay free: its equations hold at all their values.
         idle = 0 if step.unknowns else graph.mask(expression.free) & ~free(graph, step.term)
         built[step] = any_value(graph.named(idle), expression) if idle else expression
-    expression = restricted(built[last], dict(problem.query.pins))
+    expression = restricted(with_whole_joints(setting, built[last], shorten=shorten), dict(problem.query.pins))
     idle_names = expression.free.difference(problem.query.variables)
     expression = any_value(tuple(sorted(idle_names)), expression)
     return Formula(problem.query, expression, problem.sources, problem.states, problem.missing)
