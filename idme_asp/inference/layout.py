@@ -183,7 +183,7 @@ def _looks_back(problem: Problem) -> bool:
     """Whether the query compares exposures between cases and controls, and not risks between exposures."""
     graph, query = problem.graph, problem.query
     compared = treatments_of(query)
-    if query.interventions or not compared or not set(query.variables) <= graph.bit.keys():
+    if query.interventions or query.counterfactuals or not compared:
         return False
     groups, shares = graph.bit[compared[0]], graph.mask(query.outcomes)
     if graph.children.reach(groups, graph.everything) & shares:

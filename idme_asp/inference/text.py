@@ -2,15 +2,14 @@
 
 import csv
 import io
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
 from idme_asp.data.labels import number
+from idme_asp.explanation import words
+from idme_asp.explanation.words import WIDTH
 from idme_asp.inference.contrasts import Contrast, Interval
 from idme_asp.inference.layout import Pair
 from idme_asp.problem.distribution import Distribution
-
-WIDTH = 100
 
 
 def assignments(labels: Mapping[str, str]) -> str:
@@ -40,18 +39,13 @@ def interval_text(value: Interval | None, otherwise: str = "withheld") -> str:
 
 
 def wrapped(text: str, first: str = "", later: str = "") -> list[str]:
-    """`first` and `later` start the lines. Names and paths are never broken."""
-    lines: list[str] = []
-    for paragraph in text.split("\n"):
-        lines += textwrap.wrap(
-            paragraph,
-            WIDTH,
-            initial_indent=later if lines else first,
-            subsequent_indent=later,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    return lines
+    """The lines of a text that may hold line breaks of its own. `first` and `later` start them."""
+    paragraphs = enumerate(text.split("\n"))
+    return [
+        line
+        for at, each in paragraphs
+        for line in words.wrapped(each, later if at else first, later).split("\n")
+    ]
 
 
 def section(title: str, items: Iterable[str]) -> list[str]:
