@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression, walk
 from idme_asp.printing.conditions import Condition, conditions_of
-from idme_asp.printing.latex import LATEX, MATHJAX, aligned
+from idme_asp.printing.latex import LATEX, MATHJAX, aligned, display
 from idme_asp.printing.layout import Layout, described, layout_of
 from idme_asp.printing.notation import TEXT, Notation
+from idme_asp.printing.wrapping import wrapped
 
 if TYPE_CHECKING:
     from idme_asp.numeric.table import Table
@@ -28,7 +29,8 @@ class Formula(Statement):
 
     def __str__(self) -> str:
         equation, *definitions = self.layout(TEXT).lines
-        return "\n  ".join([f"{equation}\nwhere", *definitions]) if definitions else equation
+        lines = [equation, *["where"] * bool(definitions), *(f"  {line}" for line in definitions)]
+        return "\n".join(map(wrapped, lines))
 
     def __repr__(self) -> str:
         return f"<Formula: {self}>"
@@ -47,7 +49,7 @@ class Formula(Statement):
             first, *others = condition.clauses(notation)
             lines.append(notation.words("and " if number else "provided that ") + first)
             lines += [r"\quad " + notation.words("and ") + clause for clause in others]
-        return f"$${aligned(lines)}$$"
+        return display(lines, has_pages=notation is LATEX)
 
     def to_sympy(self, tables: Mapping[str, Any] | None = None) -> Any:
         """A sympy expression in the query's variables, which `subs` and `doit` evaluate exactly.

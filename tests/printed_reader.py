@@ -7,6 +7,9 @@ import itertools
 import re
 
 import numpy as np
+import pytest
+
+from idme_asp.models.random import RandomModel
 
 NAME = r'(?:[\w.]+|"(?:[^"\\]|\\.)+")'
 SYMBOL = rf"(?:<{NAME}>|{NAME}'*)\*?"
@@ -27,18 +30,38 @@ def split_item(item):
     return re.fullmatch(rf"({SYMBOL})(?:=({SYMBOL}))?", item).groups()
 
 
+def unwrapped(text):
+    text = re.sub(r"(?<=[,|])\n {6}(?=\S)(?!for any|that |each |with |columns )", "", text)
+    return re.sub(r"\n {6}", " ", text)
+
+
+def unbundled(text):
+    """Writes out each list that a symbol stands for."""
+    for line, symbol, listed in re.findall(r"(\n  (\w+) stands for (.*))", text):
+        members = re.findall(NAME, listed)
+
+        def written(found, members=members, symbol=symbol):
+            if found[2]:
+                return ",".join(f"{name.upper()}={name}{found[2][len(symbol) + 1 :]}" for name in members)
+            return ",".join((name if found[1] == symbol else name.upper()) + found[3] for name in members)
+
+        text = text.replace(line, "").replace(f"Σ_{symbol} ", f"Σ_{{{symbol}}} ")
+        text = re.sub(rf"(?<![\w.])({symbol}|{symbol.upper()})(={symbol}'*)?('*)(?![\w.(])", written, text)
+    return text
+
+
 class Reader:
     def __init__(self, text, sources, tables, sizes, missing):
         self.sources, self.tables, self.sizes, self.missing = sources, tables, sizes, missing
-        first, *rest = text.split("\n")
+        first, *rest = unbundled(unwrapped(text)).split("\n")
         self.parts, self.equations, self.remembered = {}, {}, {}
-        self.source_of = {"P": 0} if len(sources) == 1 else {}
+        self.source_of = {"P": 0, "E": 0} if len(sources) == 1 else {}
         for line in rest:
             if found := re.fullmatch(r"  (f\d+)\((.*?)\) = (.*)", line):
                 self.parts[found[1]] = items(found[2]), self.parsed(found[3])
-            elif found := re.fullmatch(r"  (P\d+) is from (.*)", line):
-                self.source_of[found[1]] = int(found[1][1:]) - 1
-                assert found[2] == str(sources[self.source_of[found[1]]])
+            elif found := re.fullmatch(r"  [EP](\d+) (?:is|and P\1 are) from (.*)", line):
+                number = self.source_of[f"P{found[1]}"] = self.source_of[f"E{found[1]}"] = int(found[1]) - 1
+                assert sorted(items(found[2])) == sorted(items(str(sources[number])))
             elif found := re.fullmatch(r"  (T\d+)\((.*)\) is a table that solves, at all values,", line):
                 system = self.equations[found[1]] = items(found[2]), []
             elif line.startswith("    "):
@@ -49,7 +72,10 @@ class Reader:
 
     def value(self, states):
         spelled = {
-            n: n if re.fullmatch(r"[\w.]+", n) else '"' + re.sub(r'(["\\])', r"\\\1", n) + '"' for n in states
+            n: n
+            if re.fullmatch(r"[\w.]+", n) or n not in self.sizes
+            else '"' + re.sub(r'(["\\])', r"\\\1", n) + '"'
+            for n in states
         }
         return self.root({spelled[name]: state for name, state in states.items()})
 
@@ -88,8 +114,14 @@ class Reader:
         return lambda at: np.mean([body(inner) for inner in self.assignments(symbols, at)])
 
     def expression(self):
+        terms = [(1, self.product())]
+        while found := self.take(" ([+-]) "):
+            terms.append((1 if found[1] == "+" else -1, self.product()))
+        return terms[0][1] if len(terms) == 1 else lambda at: sum(sign * term(at) for sign, term in terms)
+
+    def product(self):
         factors = [self.factor()]
-        while self.take(" (?!/)"):
+        while self.take(" (?![/+-])"):
             factors.append(self.factor())
         if any(hasattr(factor, "shape") for factor in factors):
             return self.matrix_product(factors)
@@ -98,10 +130,16 @@ class Reader:
 
     def factor(self):
         if found := self.take(rf"Σ_(?:\{{({SYMBOLS})\}}|(.)) "):
-            symbols, body = items(found[1] or found[2]), self.expression()
+            symbols, body = items(found[1] or found[2]), self.product()
             return lambda at: sum(body(inner) for inner in self.assignments(symbols, at))
-        if self.take("1"):
-            return lambda at: 1.0
+        if found := self.take("[01]"):
+            return lambda at: float(found[0])
+        if found := self.take(r"I\(([^)]*)\)"):
+            return lambda at: (
+                len({int(side) if side.isdigit() else at[side] for side in found[1].split("=")}) == 1
+            )
+        if found := self.take(r"[a-z]\w*+'*+(?![(\[])"):
+            return lambda at: at[found[0]]
         if found := self.take(rf"\[eig_\{{({SYMBOLS})?\}} "):
             return self.eigenvectors(items(found[1]))
         if self.take(r"\["):
@@ -119,10 +157,16 @@ class Reader:
         return body
 
     def term(self):
-        found = self.take(rf"([PfT]\d*)\(({ITEMS})?(?:\|(?:do\(({ITEMS})\),?)?({ITEMS})?)?\)")
+        found = self.take(rf"([PEfT]\d*)[(\[]({ITEMS})?(?:\|(?:do\(({ITEMS})\),?)?({ITEMS})?)?[)\]]")
         letter, outcomes, given = found[1], items(found[2]), items(found[3]) + items(found[4])
 
         def function(at):
+            if letter[0] == "E":
+                (outcome,), states = outcomes, {item: self.state(item, at) for item in given}
+                return sum(
+                    value * self.probability(self.source_of[letter], outcomes, states | {outcome: value})
+                    for value in range(self.sizes[self.variable(outcome)])
+                )
             states = {item: self.state(item, at) for item in outcomes + given}
             key = letter, len(outcomes), *states.items()
             if letter[0] == "T":
@@ -240,3 +284,17 @@ class Reader:
             for n, (_, own) in named.items()
         )
         return above / below if is_conditional else above
+
+
+def assert_text_means_value(formula, tables, sizes):
+    answer = formula.evaluate(tables)
+    assert max(map(len, str(formula).splitlines())) <= 100
+    reader = Reader(str(formula), formula.sources, tables, sizes, formula.missing)
+    for cell in np.ndindex(answer.values.shape):
+        read = reader.value(dict(zip(answer.variables, cell, strict=True)))
+        assert read == pytest.approx(answer.values[cell], rel=1e-6, abs=1e-8), str(formula)
+
+
+def assert_text_means_value_in_a_model(problem, formula):
+    model = RandomModel(problem, 1)
+    assert_text_means_value(formula, model.tables(), {n: len(each) for n, each in model.labels.items()})

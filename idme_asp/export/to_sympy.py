@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,15 @@ def to_sympy(formula: Statement, tables: Mapping[str, Any]) -> Any:
                 f"written out in full, this formula passes what sympy can hold ({MOST_NODES} nodes, "
                 f"{MOST_DEPTH} levels); `to_json` and `evaluate` have no such limit"
             )
-    scope = {name: sympy.Symbol(name) for name in formula.query.axes}
-    return _Translator(formula, tables).translated(formula.expression, scope)
+    translator, scope = (
+        _Translator(formula, tables),
+        {name: sympy.Symbol(name) for name in formula.query.axes},
+    )
+    translated = translator.translated(formula.expression, scope)
+    if not formula.query.mean:
+        return translated
+    (outcome,) = formula.query.outcomes
+    return sympy.Sum(scope[outcome] * translated, (scope[outcome], 0, translator.size(outcome) - 1))
 
 
 def _exact_array(source: Distribution, values: Any) -> Any:
@@ -80,7 +88,7 @@ class _Translator:
 
     def size(self, *names: str) -> Any:
         """The number of joint states. An axis `x*` has one more than `x`."""
-        plain = [name.removesuffix("*") for name in names]
+        plain = [self.formula.aliases.get(name) or name.removesuffix("*") for name in names]
         sizes = [self.sizes.get(name, sympy.Symbol(f"|{name}|")) for name in plain]
         return sympy.Mul(*(size + int(name.endswith("*")) for name, size in zip(names, sizes, strict=True)))
 
@@ -132,6 +140,20 @@ class _Translator:
                 return sympy_nodes.AnyValue(self.tabulated(body, variables, scope))
             case tree.At(pins, body):
                 return self.translated(body, self.binding((), scope) | _pinned(pins))
+            case tree.Renamed(pairs, body):
+                return self.translated(
+                    body, self.binding((), scope) | {name: scope[alias] for alias, name in pairs}
+                )
+            case tree.Addition(added, subtracted):
+                plus, minus = (
+                    [self.translated(term, scope) for term in side] for side in (added, subtracted)
+                )
+                return sympy.Add(*plus) - sympy.Add(*minus)
+            case tree.Indicator(variable, names, state):
+                values = [scope[name] for name in names] + [
+                    *_pinned(((variable, state),) if state else ()).values()
+                ]
+                return sympy.Mul(*(sympy.KroneckerDelta(*pair) for pair in pairwise(values)))
             case tree.Solve(left, matrix, right, rows, columns):
                 sides = (left, columns), (matrix, rows + columns), (right, rows)
                 return sympy_nodes.MatrixProduct(

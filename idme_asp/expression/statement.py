@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from idme_asp.expression.tree import Expression
-from idme_asp.problem.distribution import Distribution
+from idme_asp.expression.tree import Expression, walk
+from idme_asp.problem.distribution import Distribution, named_in
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +30,21 @@ class Statement:
             dict(self.missing),
             self.continuous,
         )
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The variable behind each name, such as `x'`, that stands for a second value of it."""
+        if not self.query.counterfactuals:
+            return {}
+        variables = {*named_in([self.query, *self.sources]), *self.states}
+        aliases = {}
+        for name in sorted(set(self.query.variables).union(*(node.free for node in walk(self.expression)))):
+            variable = self.query.variable_of(name)
+            while variable not in variables and variable.endswith("'"):
+                variable = variable[:-1]
+            if variable != name:
+                aliases[name] = variable
+        return aliases
 
     @cached_property
     def layouts(self) -> dict[Hashable, Any]:

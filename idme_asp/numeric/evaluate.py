@@ -13,14 +13,18 @@ from idme_asp.numeric.evaluator import Evaluator, Inverting
 from idme_asp.numeric.gaps import Cell, Labels, empty_stratum, origin, stratum_text
 from idme_asp.numeric.given import check_axes, check_probabilities, common_labels, common_sizes, reordered
 from idme_asp.numeric.inversion import least_states
-from idme_asp.numeric.leaves import leaf_table
+from idme_asp.numeric.leaves import leaf_table, state_number
 from idme_asp.numeric.table import Array, Table
 from idme_asp.printing.layout import described
 from idme_asp.problem.distribution import Distribution, parse_distribution
+from idme_asp.problem.names import excerpt
 
 
 def evaluate(formula: Statement, tables: Mapping[str, Table]) -> Table:
-    """The query's table. A variable of which no table and no declaration tells gets an axis of length 1."""
+    """The query's table, which for a mean has no axis for the outcome.
+
+    A variable of which no table and no declaration tells gets an axis of length 1.
+    """
     given = _checked(formula, tables)
     sizes, labels = common_sizes(given, formula.states), common_labels(given)
     given = {source: reordered(table, labels) for source, table in given.items()}
@@ -29,6 +33,11 @@ def evaluate(formula: Statement, tables: Mapping[str, Table]) -> Table:
         source = formula.sources[node.source]
         return leaf_table(node, source, given[source], formula.missing)
 
+    sizes |= {alias: sizes[name] for alias, name in formula.aliases.items() if name in sizes}
+    labels |= {alias: labels[name] for alias, name in formula.aliases.items() if name in labels}
+    for name, state in formula.query.named_states if formula.query.counterfactuals else ():
+        if name in sizes:
+            state_number(name, state, sizes[name], labels.get(name))
     _check_links(formula, sizes)
     evaluator = Evaluator(leaf, sizes, labels)
     value = evaluator.value(formula.expression)
@@ -39,7 +48,23 @@ def evaluate(formula: Statement, tables: Mapping[str, Table]) -> Table:
             raise RankError(_failed_condition(formula, node, cell, labels))
         raise EvaluationError(empty_stratum(formula, node, cell, labels))
     axes = formula.query.axes
-    return Table(axes, spread(value, axes, sizes), {name: labels[name] for name in axes if name in labels})
+    values = spread(value, axes, sizes)
+    if formula.query.mean:
+        numbers = _numbers(formula.query.variable_of(axes[0]), len(values), labels.get(axes[0]))
+        axes, values = axes[1:], np.tensordot(numbers, values, 1)
+    return Table(axes, values, {name: labels[name] for name in axes if name in labels})
+
+
+def _numbers(name: str, size: int, labels: Sequence[str] | None) -> Array:
+    """The values that a mean averages: the labels, or else the numbers of the states."""
+    with suppress(ValueError):
+        numbers = np.array([float(label) for label in labels or range(size)])
+        if np.isfinite(numbers).all():
+            return numbers
+    raise InputError(
+        f"a mean needs numbers as the labels of {name!r}, but they are {excerpt(labels)}; "
+        "label its states with their values, or ask for P in place of E"
+    )
 
 
 def spread(table: Table, axes: Sequence[str], sizes: Mapping[str, int]) -> Array:

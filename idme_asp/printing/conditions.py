@@ -21,6 +21,7 @@ from idme_asp.expression.tree import (
 )
 from idme_asp.printing.layout import Layout, layout_of
 from idme_asp.printing.notation import TEXT, Notation
+from idme_asp.printing.wrapping import wrapped
 from idme_asp.problem.distribution import named_in
 
 # A template with `%s` for each piece of mathematics, then the pieces.
@@ -49,10 +50,18 @@ class Condition:
         """The sentence, in pieces that each fit on a line."""
         layout = layout_of(self.formula, notation)
         if isinstance(self.node, Solution):
-            clauses = self._on_system(self.node, layout)
+            clauses = [*self._on_system(self.node, layout), *self._on_unknown(self.node, layout)]
+        elif self.formula.continuous.intersection(self.node.link):
+            clauses = list(self._on_completeness(self.node, layout))
         else:
             clauses = [*self._on_matrix(self.node, layout), *self._on_states(self.node, layout)]
         return [notation.sentence(*clause) for clause in clauses]
+
+    def as_item(self) -> str:
+        """The sentence as an item of a list, in lines that fit a terminal."""
+        first, *others = self.clauses(TEXT)
+        lines = ";\n    ".join([f"  - {first}", *others]).split("\n")
+        return "\n".join(map(wrapped, lines))
 
     def __str__(self) -> str:
         return "; ".join(self.clauses(TEXT))
@@ -69,13 +78,37 @@ class Condition:
         if self.rank is None:
             words += f" (the number of {_states(node.link)} of %s)"
             pieces.append(layout.listed(node.link))
+        yield self._placed(node, layout, words, *pieces)
+        yield from self._on_rates(node, layout)
+
+    def _placed(self, node: Solve | Rates, layout: Layout, words: str, *pieces: str) -> Clause:
+        """The clause, with the values of the other variables at which it must hold."""
         family = node.matrix.free.difference(node.rows, node.columns)
         one = family if isinstance(node, ErrorRates) else self.at_one_value
         for place, names in (" at each value of %s", family - one), (" at one value of %s", one):
             if names:
                 words += " and" * words.endswith("value of %s") + place
-                pieces.append(layout.listed(layout.ordered(names)))
-        yield words + ", the same in each condition" * self.shares_value, *pieces
+                pieces += (layout.listed(layout.ordered(names)),)
+        return words + ", the same in each condition" * self.shares_value, *pieces
+
+    def _on_completeness(self, node: Solve | Rates, layout: Layout) -> Iterator[Clause]:
+        """For a continuous link, which has no number of states for a rank to reach."""
+        link = layout.listed(node.link)
+        for side in node.rows, node.columns:
+            if side and set(side) != set(node.link):
+                proxy = layout.listed(side)
+                words = f"%s {'is' if len(side) == 1 else 'are jointly'} complete for the continuous %s"
+                yield self._placed(node, layout, words, proxy, link)
+                if not self.formula.continuous.intersection(side):
+                    yield "so %s must be continuous too", proxy
+        yield "that is, no function of %s but zero has mean zero at all values of a proxy", link
+        yield (
+            "the integral equation that %s stands for has a solution",
+            layout.notation.pseudoinverse % layout.matrix(node),
+        )
+        yield from self._on_rates(node, layout)
+
+    def _on_rates(self, node: Solve | Rates, layout: Layout) -> Iterator[Clause]:
         if isinstance(node, ErrorRates):
             words = "the eigenvalues of the matrices %s tell any two states of %s apart"
             yield words, layout.operator(node), layout.listed(node.link)
@@ -93,19 +126,33 @@ class Condition:
 
     def _on_states(self, node: Solve | Rates, layout: Layout) -> Iterator[Clause]:
         formula, rank = self.formula, self._rank_text(node, layout)
-        for side in node.rows, node.columns:
+        counted = [side for side in (node.rows, node.columns) if formula.continuous.isdisjoint(side)]
+        for side in counted:
             if side and set(side) != set(node.link) and None in (self.rank, _joint_states(formula, side)):
                 verb = "has" if len(side) == 1 else "have"
                 yield f"%s {verb} at least %s {_states(side)}", layout.listed(side), rank
         measured = named_in(formula.sources)
-        hidden = [name for name in node.link if name not in measured]
-        for name in hidden:
-            if name in formula.states:
+        for name in node.link:
+            if name in formula.states and name not in measured:
                 yield "the hidden %s has %s states", layout.symbol(name), str(formula.states[name])
-        if any(name not in formula.states for name in hidden):
-            subject = "the hidden %s has" if len(node.link) == 1 else "%s have"
-            words = f"{subject} as many {_states(node.link)} as the smaller side of the matrix (not declared)"
-            yield words, layout.listed(node.link)
+        # A matrix with an axis for the variable shows its states.
+        undeclared = [
+            name
+            for name in node.link
+            if name not in formula.states and not (name in measured and name in node.rows + node.columns)
+        ]
+        if undeclared:
+            is_hidden = any(name not in measured for name in undeclared)
+            subject = "%s have" if len(node.link) > 1 else "the hidden %s has" if is_hidden else "%s has"
+            count = "as many {} as the smaller side of the matrix" if counted else "a known number of {}"
+            words = f"{subject} {count.format(_states(node.link))} (not declared)"
+            yield words + ", unless a table shows them" * (not is_hidden), layout.listed(node.link)
+
+    def _on_unknown(self, node: Solution, layout: Layout) -> Iterator[Clause]:
+        known = {*named_in(self.formula.sources), *self.formula.states, *self.formula.missing}
+        for name in node.unknown.variables:
+            if name not in known:
+                yield "the hidden %s has a known number of states (not declared)", layout.symbol(name)
 
     def _on_system(self, node: Solution, layout: Layout) -> list[Clause]:
         unknown = layout.system(node)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from idme_asp.printing.latex_lines import broken, fits, stacked
 from idme_asp.printing.notation import Notation
 
-FACTORS_A_LINE = 5
+ROWS_KEPT_TOGETHER = 12
 
 _SPELLED = {
     **{special: "\\" + special for special in "_%&#${} "},
@@ -68,31 +69,54 @@ def _name(name: str, foreign: Callable[[str], str]) -> str:
     return rf"\text{{“}}{spelled}\text{{”}}" if could_be_notation else spelled
 
 
-def _product(factors: Sequence[str]) -> str:
-    rows = [r"\, ".join(factors[at : at + FACTORS_A_LINE]) for at in range(0, len(factors), FACTORS_A_LINE)]
-    return rows[0] if len(rows) == 1 else r"\begin{aligned}&" + r" \\ &\times ".join(rows) + r"\end{aligned}"
+def _group(inside: str) -> str:
+    """Brackets that size themselves allow no break inside."""
+    grown = rf"\left[{inside}\right]"
+    return grown if fits(grown) else rf"\Bigl[{inside}\Bigr]"
+
+
+def _stacked_fraction(above: str, below: str) -> str | None:
+    fraction = rf"\frac{{{above}}}{{{below}}}"
+    return fraction if fits(fraction) else None
+
+
+def _rows(lines: Sequence[str]) -> list[str]:
+    return [row for number, line in enumerate(lines) for row in broken(line, 10 * bool(number))]
+
+
+def _environment(name: str, rows: Sequence[str]) -> str:
+    return f"\\begin{{{name}}}\n&" + " \\\\\n&\\quad ".join(rows) + f"\n\\end{{{name}}}"
 
 
 def aligned(lines: Sequence[str]) -> str:
-    """One piece of mathematics that holds all the lines."""
-    if len(lines) == 1:
-        return lines[0]
-    return "\\begin{aligned}\n&" + " \\\\\n&\\quad ".join(lines) + "\n\\end{aligned}"
+    """One piece of mathematics that holds all the lines, broken to fit a page."""
+    rows = _rows(lines)
+    return rows[0] if len(rows) == 1 else _environment("aligned", rows)
+
+
+def display(lines: Sequence[str], has_pages: bool) -> str:
+    rows = _rows(lines)
+    if has_pages and len(rows) > ROWS_KEPT_TOGETHER:
+        return "{\\allowdisplaybreaks\n" + _environment("align*", rows) + "}"
+    return f"$${rows[0] if len(rows) == 1 else _environment('aligned', rows)}$$"
 
 
 LATEX = Notation(
     name=partial(_name, foreign=_code_point),
     words=r"\text{%s}".__mod__,
-    sum=lambda symbols: r"\sum_{" + ",".join(symbols) + "}",
-    product=_product,
+    sum=lambda listed: rf"\sum_{{{stacked(listed)}}}",
+    product=r"\, ".join,
     numbered="%s_{%d}",
     marked=r"\langle %s\rangle",
     starred="{%s}^{*}",
     bar=r" \mid ",
     do=r"\mathrm{do}(%s)",
-    group=r"\left[%s\right]",
-    fraction=r"\frac{%s}{%s}",
-    stacks_fractions=True,
+    world="{%s}_{%s}",
+    bundle=r"\mathbf{%s}",
+    group=_group,
+    subscript=stacked,
+    stacked_fraction=_stacked_fraction,
+    fraction=r"%s \Big/ %s",
     shape=r"%s_{%s \times %s}",
     pseudoinverse="%s^{+}",
     operator=r"\operatorname{%s}_{%s}",

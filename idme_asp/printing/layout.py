@@ -1,92 +1,77 @@
 """The one layout of a formula, which a notation spells as text or LaTeX. docs/formulas.md explains it."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import IntEnum
 
 from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import (
+    Addition,
     AnyValue,
     At,
     ContextRates,
-    CycleRates,
     Equation,
     ErrorRates,
     Expression,
-    InvariantBasis,
-    MatchedRates,
+    Indicator,
     Probability,
     Product,
     Proportion,
     Quotient,
     Raked,
     Rates,
+    Renamed,
     Solution,
     Solve,
     Sum,
     Unknown,
     walk,
 )
+from idme_asp.printing.legend import OPERATORS, bundle_lines, legend
+from idme_asp.printing.means import Value, mean_of
 from idme_asp.printing.notation import TEXT, Notation
 from idme_asp.printing.parts import named_parts
 from idme_asp.printing.symbols import TOP, Scope, Symbols
 from idme_asp.problem.distribution import Names
 
-# What the legend says of each operator: its name, its subscript, and its meaning.
-_OPERATORS: dict[type[Expression], tuple[str, str, str]] = {
-    ErrorRates: (
-        "eig",
-        "v",
-        "gives the eigenvectors, each scaled to sum to 1, that are shared at all values of v",
-    ),
-    CycleRates: (
-        "cycle",
-        "s;t",
-        "gives the B(s), columns summing to 1, that make the matrix B(s) diag(s,t) G(t)",
-    ),
-    MatchedRates: (
-        "match",
-        "s;t",
-        "gives the B(s), columns summing to 1, that make the matrix B(s) diag(s,t) G(s), with the hidden "
-        "states ordered so that their shares do not vary with t",
-    ),
-    InvariantBasis: (
-        "basis",
-        "s;i",
-        "gives bases B(s) in which the matrix, summed over s, does not vary with i",
-    ),
-    Raked: ("rake", "a;b", "gives the table with the odds ratios of the first and the other two as margins"),
-}
-
 
 class Binding(IntEnum):
     """How tightly a piece holds together. Where a tighter one is needed, it gets brackets."""
 
-    QUOTIENT = 0
-    MATRICES = 1
-    SUM = 2  # reaches as far to the right as it can
-    PRODUCT = 3
-    ATOM = 4
+    ADDITION = 0
+    QUOTIENT = 1
+    MATRICES = 2
+    SUM = 3  # reaches as far to the right as it can
+    PRODUCT = 4
+    ATOM = 5
 
 
 class Layout(Symbols):
     """`equations` has the formula, then the definitions of its named parts. `lines` adds the legend."""
 
     def __init__(self, formula: Statement, notation: Notation) -> None:
-        self.nodes = nodes = list(walk(formula.expression))
-        for node in nodes:
-            node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
+        query, root = formula.query, formula.expression
+        nodes = _walked(root)
+        parameters = query.axes
+        if query.mean:
+            nodes = _walked(root := mean_of(root, query))
+            if any(isinstance(node, Value) for node in nodes):
+                parameters = parameters[1:]
         super().__init__(formula, notation, nodes)
         self.named = named_parts(nodes)
         self.parts: dict[Expression, str] = {}
         self.systems: dict[tuple[Unknown, tuple[Equation, ...]], str] = {}
         self.unwritten: deque[Callable[[], list[str]]] = deque()  # the definitions that are still owed
 
-        query = formula.query
-        self.equations = [self._equation(self.distribution(query), formula.expression, query.variables)]
+        scope = self.binding(
+            TOP, (*parameters, *(name for name, _ in query.pins if name not in formula.aliases))
+        )
+        self.head = self.distribution(query, scope)
+        self.equations = [self._equation(self.head, root, scope)]
         while self.unwritten:
             self.equations += self.unwritten.popleft()()
-        self.lines = self.equations + self._legend()
+        self.equations += bundle_lines(self)
+        self.lines = self.equations + legend(self)
 
     def matrix(self, node: Solve | Rates, scope: Scope = TOP) -> str:
         """The matrix that is inverted. Its shape is shown unless outcomes are rows and the rest columns."""
@@ -111,20 +96,20 @@ class Layout(Symbols):
         return self.systems[key]
 
     def target(self, node: Solution) -> str:
-        return self._spelled_out(node, TOP.binding(node.free))[0]
+        return self._spelled_out(node, self.binding(TOP, node.free))[0]
 
-    def piece(self, node: Expression, scope: Scope = TOP, needed: Binding = Binding.QUOTIENT) -> str:
+    def piece(self, node: Expression, scope: Scope = TOP, needed: Binding = Binding.ADDITION) -> str:
         return self._tight(*self._mention(node, scope), needed)
 
     def _tight(self, text: str, binding: Binding, needed: Binding) -> str:
-        return text if binding >= needed else self.notation.group % text
+        return text if binding >= needed else self.notation.group(text)
 
     def _mention(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
         if node not in self.named:
             return self._spelled_out(node, scope)
         if node not in self.parts:
             self.parts[node] = self.notation.numbered % ("f", len(self.parts) + 1)
-            self.unwritten.append(lambda: [self._equation(self.piece(node), node, node.free)])
+            self.unwritten.append(lambda: [self._definition(node)])
         return f"{self.parts[node]}({self.listed(self.ordered(node.free), scope)})", Binding.ATOM
 
     def _spelled_out(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
@@ -136,35 +121,47 @@ class Layout(Symbols):
                 return f"{scope.unknown}({self.listed(variables, scope)})", Binding.ATOM
             case Product(factors):
                 return self._product(factors, scope)
-            case Quotient(numerator, denominator) if notation.stacks_fractions:
-                sides = self.piece(numerator, scope), self.piece(denominator, scope)
-                return notation.fraction % sides, Binding.ATOM
             case Quotient(numerator, denominator):
-                above = self.piece(numerator, scope, Binding.PRODUCT)
-                below = self.piece(denominator, scope, Binding.ATOM)
-                return notation.fraction % (above, below), Binding.QUOTIENT
+                above, below = self._mention(numerator, scope), self._mention(denominator, scope)
+                if stacked := notation.stacked_fraction(above[0], below[0]):
+                    return stacked, Binding.ATOM
+                sides = self._tight(*above, Binding.PRODUCT), self._tight(*below, Binding.ATOM)
+                return notation.fraction % sides, Binding.QUOTIENT
             case Sum(variables, body):
-                scope = scope.binding(variables)
-                sign = notation.sum([self.symbol(name, scope) for name in variables])
+                scope = self.binding(scope, variables)
+                sign = notation.sum(self.listed(variables, scope))
                 return f"{sign} {self.piece(body, scope, Binding.MATRICES)}", Binding.SUM
             case AnyValue(variables, body):
-                scope = scope.binding(variables)
+                scope = self.binding(scope, variables)
                 below = notation.sentence("any %s", self.listed(variables, scope))
                 return self._subscripted(self.piece(body, scope), below)
             case At(pins, body):
                 return self._mention(body, scope._replace(pins={**scope.pins, **dict(pins)}))
+            case Renamed(pairs, body):
+                return self._mention(body, scope.renaming(pairs))
+            case Addition():
+                return self._addition(node, scope)
+            case Indicator(_, names, state):
+                sides = [self._value(name, scope) for name in names] + [notation.name(state or "")] * bool(
+                    state
+                )
+                return f"I({'='.join(sides)})", Binding.ATOM
+            case Value(variable):
+                return self.symbol(variable, scope), Binding.ATOM
             case Solve():
                 return self._matrix_product(_upright(node), scope)
             case ErrorRates():
                 probes = self.ordered(node.joint.free.difference(node.rows, node.columns))
-                inner = scope.binding(probes)
+                inner = self.binding(scope, probes)
                 sign = notation.operator % ("eig", self.listed(probes, inner))
                 below = f"{self._entry(node.rows, scope)};{self.listed(node.link, scope)}"
                 return self._subscripted(f"{sign} {self.operator(node, inner)}", below)
             case ContextRates(_, rows, columns, link, context, probes):
-                inner = scope.binding([name for name in probes if name not in columns]).indexing(columns)
+                inner = self.binding(scope, [name for name in probes if name not in columns]).indexing(
+                    columns
+                )
                 roles = f"{self.listed(context, inner)};{self.listed(probes, inner)}"
-                sign = notation.operator % (_OPERATORS[type(node)][0], roles)
+                sign = notation.operator % (OPERATORS[type(node)][0], roles)
                 below = f"{self._entry(rows, scope)};{self.listed(link, scope)}"
                 return self._subscripted(f"{sign} {self.matrix(node, inner)}", below)
             case Raked(rows=rows, columns=columns):
@@ -176,7 +173,7 @@ class Layout(Symbols):
                 tables = ", ".join(self.piece(child, inner, Binding.ATOM) for child in node.children)
                 return self._subscripted(f"{sign} {tables}", self._entry(rows + columns, scope))
             case Equation(left, right):
-                return f"{self.piece(left, scope)} = {self.piece(right, scope)}", Binding.QUOTIENT
+                return f"{self.piece(left, scope)} = {self.piece(right, scope)}", Binding.ADDITION
             case Solution():
                 return self._mention(node.target, scope._replace(unknown=self.system(node)))
         raise TypeError(node)
@@ -190,6 +187,17 @@ class Layout(Symbols):
         texts = [*(self._tight(*piece, Binding.PRODUCT) for piece in first), self._tight(*last, Binding.SUM)]
         return self.notation.product(texts), Binding.SUM if last[1] == Binding.SUM else Binding.PRODUCT
 
+    def _addition(self, node: Addition, scope: Scope) -> tuple[str, Binding]:
+        terms = [self._mention(term, scope) for term in node.children]
+        if len(terms) == len(node.added) < 2:
+            return terms[0] if terms else ("0", Binding.ATOM)
+        text = ""
+        for place, (term, binding) in enumerate(terms):
+            is_open = binding == Binding.ADDITION or binding == Binding.SUM and place < len(terms) - 1
+            sign = " + " if place < len(node.added) else " - "
+            text += sign + (self.notation.group(term) if is_open else term)
+        return text.removeprefix(" + ") if node.added else "0" + text, Binding.ADDITION
+
     def _matrix_product(self, node: Solve, scope: Scope) -> tuple[str, Binding]:
         left = [self.piece(node.left, scope.indexing(node.columns), Binding.ATOM)] if node.left else []
         inverse = self.notation.pseudoinverse % self.matrix(node, scope)
@@ -201,22 +209,25 @@ class Layout(Symbols):
         return self._subscripted(text, self._entry(unpaired, scope))
 
     def _entry(self, indices: Names, scope: Scope) -> str:
-        values = [
-            self.notation.name(scope.pins[n]) if n in scope.pins else self.symbol(n, scope) for n in indices
-        ]
-        index = TOP.indexing(indices)
-        return ",".join(f"{self.symbol(n, index)}={value}" for n, value in zip(indices, values, strict=True))
+        index, shown = TOP.indexing(indices), [name for name in indices if name not in self.left_out]
+        return ",".join(f"{self.symbol(name, index)}={self._value(name, scope)}" for name in shown)
+
+    def _value(self, name: str, scope: Scope) -> str:
+        return self.notation.name(scope.pins[name]) if name in scope.pins else self.symbol(name, scope)
 
     def _subscripted(self, text: str, below: str) -> tuple[str, Binding]:
-        return f"{self.notation.group % text}_{{{below}}}", Binding.ATOM
+        return f"{self.notation.group(text)}_{{{self.notation.subscript(below)}}}", Binding.ATOM
 
-    def _equation(self, head: str, node: Expression, parameters: Iterable[str]) -> str:
-        scope = TOP.binding(parameters)
+    def _equation(self, head: str, node: Expression, scope: Scope) -> str:
         if not isinstance(node, AnyValue):
             return f"{head} = {self._spelled_out(node, scope)[0]}"
-        scope = scope.binding(node.variables)
+        scope = self.binding(scope, node.variables)
         equation = f"{head} = {self.piece(node.body, scope)}"
         return self.notation.sentence("%s, for any value of %s", equation, self.listed(node.variables, scope))
+
+    def _definition(self, node: Expression) -> str:
+        scope = self.binding(TOP, node.free)
+        return self._equation(self.piece(node, scope), node, scope)
 
     def _system_lines(self, node: Solution) -> list[str]:
         scope = Scope({}, self.system(node))
@@ -224,21 +235,14 @@ class Layout(Symbols):
             "%s is a table that solves, at all values,", self.piece(node.unknown, scope)
         )
         indent = self.notation.words("  ")
-        return [head, *(indent + self.piece(each, scope.binding(each.free)) for each in node.equations)]
+        return [head, *(indent + self.piece(each, self.binding(scope, each.free)) for each in node.equations)]
 
-    def _legend(self) -> list[str]:
-        sentence, sources = self.notation.sentence, self.formula.sources
-        lines = []
-        for kind, (name, roles, meaning) in _OPERATORS.items():
-            if any(isinstance(node, kind) for node in self.nodes):
-                lines.append(sentence(f"%s {meaning}", self.notation.operator % (name, roles)))
-        for symbol in map(self.symbol, self.ordered(self.starred)):
-            lines.append(sentence("%s is read at the value of %s", self.notation.starred % symbol, symbol))
-        if len(sources) > 1:
-            for number in sorted({node.source for node in self.nodes if isinstance(node, Probability)}):
-                source = self.distribution(sources[number])
-                lines.append(sentence("%s is from %s", self.source_letter(number), source))
-        return lines
+
+def _walked(root: Expression) -> list[Expression]:
+    nodes = list(walk(root))
+    for node in nodes:
+        node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
+    return nodes
 
 
 def layout_of(formula: Statement, notation: Notation) -> Layout:

@@ -6,22 +6,25 @@ from dataclasses import dataclass
 from idme_asp.problem.names import quoted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Notation:
     """Each string is a template for the `%` operator."""
 
     name: Callable[[str], str]  # of a variable or a state
     words: Callable[[str], str]  # prose between pieces of mathematics
-    sum: Callable[[Sequence[str]], str]
+    sum: Callable[[str], str]
     product: Callable[[Sequence[str]], str]
     numbered: str  # a letter and its number
     marked: str  # a matrix index that cannot be a capital
     starred: str
     bar: str
     do: str
-    group: str
+    world: str  # a variable and the settings under which it is taken
+    bundle: str  # the symbol for a list of variables
+    group: Callable[[str], str]
+    subscript: Callable[[str], str]
+    stacked_fraction: Callable[[str, str], str | None]  # None where it has to stand in a row
     fraction: str
-    stacks_fractions: bool  # so that they need no brackets
     shape: str  # a matrix, its rows and its columns
     pseudoinverse: str
     operator: str
@@ -33,8 +36,7 @@ class Notation:
         return "".join(words + piece for words, piece in zip(prose, [*pieces, ""], strict=True))
 
 
-def _sum(symbols: Sequence[str]) -> str:
-    listed = ",".join(symbols)
+def _sum(listed: str) -> str:
     return f"Σ_{listed}" if len(listed) == 1 else f"Σ_{{{listed}}}"
 
 
@@ -48,9 +50,12 @@ TEXT = Notation(
     starred="%s*",
     bar="|",
     do="do(%s)",
-    group="[%s]",
+    world="%s[%s]",
+    bundle="%s",
+    group="[%s]".__mod__,
+    subscript=str,
+    stacked_fraction=lambda above, below: None,
     fraction="%s / %s",
-    stacks_fractions=False,
     shape="%s_{%s×%s}",
     pseudoinverse="%s^+",
     operator="%s_{%s}",

@@ -160,3 +160,17 @@ def test_a_linear_system_gives_its_target(nullity):
     assert system.evaluate(tables).values == pytest.approx([0.7, 0.3])
     with pytest.raises(RankError):
         system.evaluate(tables | {"P(w|u)": Table(["u", "w"], [[0.69, 0.31]] * 2)})
+
+
+def test_binary_proxies_cannot_stand_for_two_undeclared_confounders():
+    solved = Solve(p(0, "y", "zx"), p(0, "w", "zx"), p(0, "w"), ("w",), ("z",), ("u", "v"))
+    proximal = formula("P(y|do(x))", solved, "P(x,y,z,w)")
+
+    def tables(states):
+        (joint,) = conditionals(3, (4 * states**2,))
+        return {"P(x,y,z,w)": Table(["x", "y", "z", "w"], joint.reshape(2, 2, states, states))}
+
+    with pytest.raises(RankError, match="is at most 2, .* states of u, v: at least 4"):
+        proximal.evaluate(tables(2))
+    assert np.isfinite(proximal.evaluate(tables(4)).values).all()
+    assert "(not declared)" in str(proximal.conditions[0])

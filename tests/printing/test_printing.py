@@ -1,4 +1,5 @@
-import numpy as np
+from dataclasses import replace
+
 import pytest
 from formula_samples import (
     CHAIN,
@@ -15,25 +16,13 @@ from formula_samples import (
     with_eigenvectors,
     with_linear_system,
 )
-from printed_reader import Reader
+from printed_reader import assert_text_means_value, assert_text_means_value_in_a_model
 
-from idme_asp import EvaluationError, identify
+from idme_asp import EvaluationError, Formula, identify
 from idme_asp.expression import tree
-from idme_asp.models.random import RandomModel
+from idme_asp.printing.wrapping import wrapped
+from idme_asp.problem.distribution import Distribution, parse_distribution
 from idme_asp.problem.problem import make_problem
-
-
-def assert_text_means_value(formula, tables, sizes):
-    answer = formula.evaluate(tables)
-    reader = Reader(str(formula), formula.sources, tables, sizes, formula.missing)
-    for cell in np.ndindex(answer.values.shape):
-        read = reader.value(dict(zip(answer.variables, cell, strict=True)))
-        assert read == pytest.approx(answer.values[cell], rel=1e-6, abs=1e-8), str(formula)
-
-
-def assert_text_means_value_in_a_model(problem, formula):
-    model = RandomModel(problem, 1)
-    assert_text_means_value(formula, model.tables(), {n: len(each) for n, each in model.labels.items()})
 
 
 def test_the_text_of_every_listed_formula_means_what_evaluate_computes():
@@ -142,3 +131,73 @@ def test_there_are_conditions_exactly_when_the_status_says_so():
         assert bool(result.conditions) == (result.status == "identified-if")
         assert result.to_dict()["conditions"] == [str(condition) for condition in result.conditions]
         assert ("provided that" in str(result)) == bool(result.conditions)
+
+
+def test_undeclared_states_have_their_caveat_even_if_another_source_names_the_link():
+    formula = identify(**PROXIES).formula
+    formula = replace(formula, sources=(*formula.sources, parse_distribution("P(w|u)")))
+    assert "u has as many states as the smaller side of the matrix (not declared)" in str(
+        formula.conditions[0]
+    )
+
+
+def with_covariates(problem, covariates, effects):
+    graph = problem["graph"] + "".join(f"; {name} -> {effect}" for name in covariates for effect in effects)
+    return identify(
+        graph, [problem["data"][0][:-1] + "".join(f",{name}" for name in covariates) + ")"], "P(y|do(x))"
+    )
+
+
+def test_a_long_list_of_covariates_gets_one_symbol():
+    result = with_covariates(PROXIES, [f"c{number}" for number in range(47)], "xywz")
+    first, _, second, *_ = str(result.formula).splitlines()
+    assert first == "P(y|do(x)) = Σ_c P(c) [P(y|Z,c,x) P(W|Z,c,x)^+ P(W|c)]"
+    assert second.startswith("  c stands for c0, c1, ") and str(result.formula).endswith(", c46")
+    assert "at each value of x,c;" in str(result.conditions[0])
+
+
+def test_bundles_mean_what_their_lists_do():
+    result = with_covariates(FRONT_DOOR, ["smoking", "income", "region", "c"], "xmy")
+    assert "  l stands for smoking, income, region, c" in str(result.formula)
+    assert_text_means_value_in_a_model(result.problem, result.formula)
+    bundled = 0
+    for seed in range(12):
+        formula = widened(tangled_formula(seed, ("a", "b", "d"), steps=4), "b", COVARIATES)
+        sizes = dict.fromkeys(COVARIATES, 1) | dict.fromkeys(["a", "d", "smoking", "region"], 2)
+        assert_text_means_value(formula, arbitrary_tables(formula, sizes, seed)[1], sizes)
+        bundled += "stands for" in str(formula)
+    assert bundled > 5
+
+
+COVARIATES = ("smoking", "income", "region", "education")
+
+
+def widened(formula, name, names):
+    """The formula with several variables in the place of one."""
+
+    def spread(value):
+        if isinstance(value, tree.Expression):
+            return type(value)(*map(spread, value.arguments))
+        if not isinstance(value, tuple):
+            return value
+        items = [
+            names
+            if item == name
+            else [(each, "0") for each in names]
+            if item == (name, "1")
+            else [spread(item)]
+            for item in value
+        ]
+        return tuple(each for item in items for each in item)
+
+    query, *sources = (Distribution(*spread(each[:3])) for each in (formula.query, *formula.sources))
+    sources = tuple(source._replace(text=str(source)) for source in sources)
+    return Formula(query, spread(formula.expression), sources, {}, {})
+
+
+def test_wrapping_keeps_quoted_names_whole_and_loses_nothing():
+    line = " ".join(f'P("a b, c{number}"|{"x," * number}y)' for number in range(80))
+    rows = wrapped(line).splitlines()
+    assert all(len(row) <= 100 and row.count('"') % 2 == 0 for row in rows)
+    assert "".join(rows).replace(" ", "") == line.replace(" ", "")
+    assert wrapped("x" * 300) == "x" * 300
