@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from idme_asp.errors import InputError
 from idme_asp.expression import tree
 from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import Expression
-from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.distribution import Distribution, parse_distribution
 
-FORMAT, VERSION = "idme-formula", 1
+FORMAT = "idme-formula"
+# Version 2 adds means, continuous variables and counterfactuals. Other formulas are written as version 1.
+VERSIONS = (1, 2)
 
 # The keys of each kind of node, in the order of its class's arguments.
 _VARIABLES = ("outcomes", "conditions", "interventions", "pins")
 _IN_CONTEXT = ("matrix", "rows", "columns", "link", "context", "probes")
-_LISTS_OF_NAMES = {*_VARIABLES[:3], *_IN_CONTEXT[1:], "variables"}
+_LISTS_OF_NAMES = {*_VARIABLES[:3], *_IN_CONTEXT[1:], "variables", "names", "continuous"}
 _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "probability": (tree.Probability, ("source", *_VARIABLES)),
     "product": (tree.Product, ("factors",)),
@@ -34,6 +37,12 @@ _KINDS: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
     "proportion": (tree.Proportion, ("left", "right")),
     "solution": (tree.Solution, ("unknown", "equations", "target", "nullity")),
 }
+_SINCE_VERSION_2: dict[str, tuple[type[Expression], tuple[str, ...]]] = {
+    "addition": (tree.Addition, ("added", "subtracted")),
+    "renamed": (tree.Renamed, ("pairs", "body")),
+    "indicator": (tree.Indicator, ("variable", "names", "state")),
+}
+_KINDS |= _SINCE_VERSION_2
 _KIND_OF = {node_class: kind for kind, (node_class, _) in _KINDS.items()}
 _DISTRIBUTION = (*_VARIABLES, "text")
 
@@ -47,18 +56,28 @@ def dumps(formula: Statement) -> str:
         return number[value] if isinstance(value, Expression) else value
 
     def entry(keys: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
-        return {key: dict(v) if key == "pins" else plain(v) for key, v in zip(keys, values, strict=True)}
+        return {
+            key: dict(v) if key in ("pins", "pairs") else plain(v)
+            for key, v in zip(keys, values, strict=True)
+        }
 
     kinds = [_KIND_OF[type(node)] for node in number]
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "query": entry(_DISTRIBUTION, formula.query[:5]),
         "sources": [entry(_DISTRIBUTION, source[:5]) for source in formula.sources],
         "states": dict(formula.states),
         "missing": dict(formula.missing),
         "nodes": [{"kind": k} | entry(_KINDS[k][1], n.arguments) for k, n in zip(kinds, number, strict=True)],
     }
+    query = formula.query
+    if query.mean or query.counterfactuals or formula.continuous or _SINCE_VERSION_2.keys() & kinds:
+        document |= {"version": 2, "continuous": sorted(formula.continuous)}
+        document["query"] |= {
+            "mean": query.mean,
+            "counterfactual": str(query) if query.counterfactuals else None,
+        }
     return json.dumps(document, ensure_ascii=False)
 
 
@@ -92,7 +111,7 @@ def _argument(entry: Any, key: str, nodes: Sequence[Expression]) -> Any:
         return _is_count(number) and number < len(nodes)
 
     match key:
-        case "left" | "right" | "nullity" if value is None and entry["kind"] != "equation":
+        case "left" | "right" | "nullity" | "state" if value is None and entry["kind"] != "equation":
             return None
         case "source" | "nullity":
             _require(_is_count(value), f"a whole number as {key!r}")
@@ -100,15 +119,18 @@ def _argument(entry: Any, key: str, nodes: Sequence[Expression]) -> Any:
         case "text":
             _require(isinstance(value, str), "a string as 'text'")
             return value
-        case "pins":
-            _require(_all(value, dict, _is_name), "an object from names to states as 'pins'")
+        case "variable" | "state":
+            _require(_is_name(value), f"a name as {key!r}")
+            return value
+        case "pins" | "pairs":
+            _require(_all(value, dict, _is_name), f"an object whose values are text as {key!r}")
             return tuple(value.items())
         case name if name in _LISTS_OF_NAMES:
             _require(
                 _all(value, list, _is_name) and len(set(value)) == len(value), f"distinct names as {key!r}"
             )
             return tuple(value)
-        case "factors" | "equations":
+        case "factors" | "equations" | "added" | "subtracted":
             _require(_all(value, list, is_earlier), f"a list of numbers of earlier nodes as {key!r}")
             return tuple(nodes[number] for number in value)
     _require(is_earlier(value), f"the number of an earlier node as {key!r}")
@@ -117,6 +139,22 @@ def _argument(entry: Any, key: str, nodes: Sequence[Expression]) -> Any:
 
 def _distribution(entry: Any) -> Distribution:
     return Distribution(*(_argument(entry, key, ()) for key in _DISTRIBUTION))
+
+
+def _extended(query: Distribution, entry: dict[str, Any]) -> Distribution:
+    """The query with what version 2 adds."""
+    mean, written = entry.get("mean"), entry.get("counterfactual")
+    _require(
+        mean is False or mean is True and query.outcomes[:1] == query.outcomes == query.axes[:1] != (),
+        "false as 'mean', or true with one free outcome",
+    )
+    query = query._replace(mean=mean is True)
+    if written is None:
+        return query
+    with suppress(InputError):
+        if isinstance(written, str) and (parsed := parse_distribution(written))[:4] == query[:4]:
+            return query._replace(counterfactuals=parsed.counterfactuals)
+    raise _Fault("null as 'counterfactual', or the text of this query")
 
 
 def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str, str]) -> None:
@@ -136,6 +174,12 @@ def _check(node: Expression, sources: Sequence[Distribution], missing: dict[str,
             _require(body.free.issuperset(variables), "'variables' that are free in the body")
         case tree.At(pins, body):
             _require(body.free.issuperset(dict(pins)), "'pins' on variables that are free in the body")
+        case tree.Renamed(pairs, body):
+            renamed = [variable for _, variable in pairs]
+            _require(
+                len(body.free.intersection(renamed)) == len(renamed),
+                "'pairs' for distinct free variables of the body",
+            )
         case tree.Solve() | tree.ErrorRates() | tree.ContextRates():
             indices = node.rows + node.columns
             fits = len(set(indices)) == len(indices) and node.matrix.free.issuperset(indices)
@@ -158,8 +202,8 @@ def loads(text: str | bytes) -> Statement:
     document = document.get("stored", document) if isinstance(document, dict) else None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'formula: expected a JSON object with "format": "{FORMAT}"')
-    if document.get("version") != VERSION:
-        raise InputError(f"formula: this release reads version {VERSION}, not {document.get('version')!r}")
+    if (version := document.get("version")) not in VERSIONS:
+        raise InputError(f"formula: this release reads versions 1 and 2, not {version!r}")
 
     place = "formula"
     try:
@@ -170,6 +214,8 @@ def loads(text: str | bytes) -> Statement:
         _require(isinstance(entries, list) and entries, "a list of nodes as 'nodes'")
         place = "formula, query or source"
         query, *sources = map(_distribution, [document.get("query"), *document["sources"]])
+        continuous = _argument(document, "continuous", ()) if version == 2 else ()
+        query = _extended(query, document["query"]) if version == 2 else query
         nodes: list[Expression] = []
         unsolved: set[Expression] = set()
         for number, entry in enumerate(document["nodes"]):
@@ -187,4 +233,6 @@ def loads(text: str | bytes) -> Statement:
         _require(node not in unsolved, "each unknown and equation to be part of a solution")
     except _Fault as fault:
         raise InputError(f"{place}: expected {fault}") from None
-    return Statement(query, node, tuple(sources), document["states"], document["missing"])
+    return Statement(
+        query, node, tuple(sources), document["states"], document["missing"], frozenset(continuous)
+    )

@@ -25,10 +25,11 @@ from formula_samples import (
 from idme_asp import EvaluationError, Formula, InputError, Result, Status, identify
 from idme_asp.expression import tree
 from idme_asp.kernel.step import Step, in_order
+from idme_asp.models.check import formula_fault
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
 
-STORED = Path(__file__).parent / "fixtures" / "formula-version-1.json"
+STORED = Path(__file__).parents[1] / "fixtures" / "formula-version-1.json"
 
 
 def samples(count):
@@ -69,7 +70,7 @@ def test_a_stored_formula_of_version_1_still_evaluates():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "reads version 1, not 2"),
+        (lambda d: d.update(version=3), "reads versions 1 and 2, not 3"),
         (lambda d: d.pop("format"), '"format": "idme-formula"'),
         (lambda d: d.update(nodes=[]), "a list of nodes"),
         (lambda d: d.update(states={"u": "2"}), "numbers of states"),
@@ -209,3 +210,20 @@ def test_sympy_refuses_counts():
     formula = identify("x -> y", ["P(x,y)"], "P(y)").formula
     with pytest.raises(InputError, match="look like counts"):
         formula.to_sympy({"P(x,y)": [[10, 20], [30, 40]]})
+
+
+RELEASED = [
+    json.loads(line) for line in STORED.with_name("formulas-0.1.0.jsonl").read_text("utf-8").splitlines()
+]
+
+
+@pytest.mark.parametrize("case", RELEASED, ids=lambda case: case["problem"]["query"])
+def test_formulas_of_the_first_release_open_whole(case):
+    formula = Formula.from_json(json.dumps(case["stored"]))
+    assert json.loads(formula.to_json()) == case["stored"]
+    assert formula_fault(make_problem(**case["problem"]), formula) is None
+    assert str(formula) and formula.with_conditions() and formula.to_sympy() is not None
+
+
+def test_those_formulas_hold_all_16_kinds_of_node_of_version_1():
+    assert len({node["kind"] for case in RELEASED for node in case["stored"]["nodes"]}) == 16
