@@ -102,7 +102,7 @@ def test_bad_problem_is_refused_with_its_cause(keys, message):
         ("p.toml", b'querry = "P(y)"', "did you mean 'query'"),
         ("p.toml", b"graph = x -> y", "not valid TOML.*line 1"),
         ("p.toml", b"version = 2", "reads version 1"),
-        ("p.toml", "graph = 'x'".encode("utf-16"), "not UTF-8"),
+        ("p.toml", bytes(range(256)), "no text in UTF-8"),
         ("p.json", b'{"data": [], "data": []}', "given twice"),
         ("p.json", b"[]", "one object"),
         ("p.json", b"[" * 5000, "nested too deeply"),

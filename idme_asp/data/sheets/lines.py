@@ -7,6 +7,7 @@ import io
 import lzma
 import re
 import zlib
+from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -15,9 +16,9 @@ from typing import IO, Any
 
 from idme_asp.errors import InputError
 from idme_asp.problem.names import excerpt
+from idme_asp.problem.readers.encodings import encoding_of, is_plain
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CHUNK = 2**20
 _QUOTED_IN_A_LINE = re.compile(rb'"[^"\n]*"')
 _is_number = re.compile(r"[-+]?[.,\d]+([eE][-+]?\d+)?").fullmatch
@@ -60,18 +61,9 @@ class TextFile:
                 yield reader.line_num, row
 
     def _encoding(self) -> str:
-        sample = next((chunk for chunk in self.chunks() if not chunk.isascii() or b"\0" in chunk), None)
-        if sample is None:
-            return "utf-8"
-        from charset_normalizer import from_bytes
-
+        sample = next((chunk for chunk in self.chunks() if not is_plain(chunk)), b"")
         # A line of UTF-16 may end within a character.
-        sample += b"\0" * (len(sample) % 2 and sample.startswith(b"\xff\xfe"))
-        found = {match.encoding: match for match in from_bytes(sample, threshold=99, cp_isolation=ENCODINGS)}
-        name = next((name for name in ENCODINGS if name in found), None)
-        if name is None or "\0" in str(found[name])[:-1]:
-            raise InputError(f"{self.name} is no text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
-        return "utf-8-sig" if name == "utf_8" else name
+        return encoding_of(sample + b"\0" * (len(sample) % 2 and sample.startswith(BOM_UTF16_LE)), self.name)
 
 
 def check_lines(

@@ -1,5 +1,6 @@
 """What the attributes of nodes and edges mean in DOT, GML and networkx graphs."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,19 +15,36 @@ ROLES = {
     "selected": "selected",
     "adjusted": "adjusted",
 }
-FALSE = ("false", "f", "no", "0")
+FALSE = ("false", "f", "no", "n", "0", "0.0")
+# pandas and R fill a blank cell with these.
+_UNSET = ("", "nan", "na", "<na>", "nat")
+_DIRS_BY_GML = {"first": "back"}
 _ARROWS_BY_DIR = {"forward": "->", "back": "<-", "both": "<->", "none": "--"}
 _ARROWS_BY_HEADS = {(False, True): "->", (True, False): "<-", (True, True): "<->"}
 _POINTED = ("normal", "vee", "open", "empty", "onormal", "standard", "delta")
 
 
 def folded(attributes: Mapping[Any, Any]) -> dict[str, str]:
-    """Keys and values as lower-case text, without the quotes that pydot leaves on them."""
-    return {
-        str(key).lower(): str(value).strip('"').lower()
+    """Keys and values as lower-case text, without the quotes that pydot leaves on them, or unset values."""
+    texts = {
+        str(key).lower(): str(value).strip('" ').lower()
         for key, value in attributes.items()
         if value is not None
     }
+    return {key: text for key, text in texts.items() if text not in _UNSET}
+
+
+def with_drawing(attributes: Mapping[str, str], drawing: Mapping[str, str]) -> dict[str, str]:
+    """An edge's attributes, with the arrowheads and the line that Graphviz and yEd keep apart from them."""
+    drawn = {"style": drawing["style"]} if "style" in drawing else {}
+    tail, head = drawing.get("sourcearrow", "none"), drawing.get("targetarrow", "normal")
+    if drawing.get("arrow", "last") != "last":
+        drawn["dir"] = _DIRS_BY_GML.get(drawing["arrow"], drawing["arrow"])
+    elif tail != "none":
+        drawn |= {"dir": "both", "arrowtail": tail, "arrowhead": head}
+    elif "dir" not in attributes:
+        drawn["arrowhead"] = head
+    return drawn | dict(attributes)
 
 
 def add_marks(sketch: Sketch, name: str, attributes: Mapping[str, str]) -> None:
@@ -35,6 +53,11 @@ def add_marks(sketch: Sketch, name: str, attributes: Mapping[str, str]) -> None:
             sketch.mark(name, ROLES[key])
         elif key == "observed" and value in FALSE:
             sketch.mark(name, "latent")
+        elif key in ("role", "roles"):
+            # pgmpy keeps a set of them, some in the plural.
+            for word in re.findall("[a-z]+", value):
+                if role := ROLES.get(word.removesuffix("s").replace("adjustment", "adjusted")):
+                    sketch.mark(name, role)
 
 
 def add_edge(

@@ -1,7 +1,7 @@
 """dagitty text and DOT. Their syntax is nearly the same, but their attributes mean different things."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from idme_asp.problem.limits import check_limit, check_nesting
@@ -11,9 +11,13 @@ from idme_asp.problem.readers.sketch import Sketch
 from idme_asp.problem.readers.syntax import Chain, Node, parse_statements
 
 _find_header = re.compile(
-    rf"(?i)(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+(?:strict\s+)?(dag|c?pdag|mag|pag|digraph|graph)"
+    rf"(?i)(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+(strict\s+)?(dag|c?pdag|mag|pag|digraph|graph)"
     rf'(?:\s+{BARE}|\s*(?:{QUOTED}|""))?\s*(?=\{{)'
 ).match
+_find_late_start = re.compile(
+    r"""(?im)(?:^|(?<![\w.:])(?:[\w.]++[ \t]*+<-[ \t]*+)?(?:dagitty::)?dagitty\(\s*+["'])[ \t]*+"""
+    r"(?=(?:strict[ \t]++)?(?:c?p?dag|mag|pag|digraph)(?:[ \t]++\w++)?\s*+\{)"
+).search
 _DAGITTY_ROLES = ROLES | {
     **dict.fromkeys(("source", "e"), "exposure"),
     **dict.fromkeys(("target", "o"), "outcome"),
@@ -33,8 +37,9 @@ class _Link(NamedTuple):
 
 
 def read_braces(text: str, sketch: Sketch) -> None:
+    text = _without_surroundings(text, sketch)
     header = _find_header(text)
-    kind = header[1].lower() if header else "dag"
+    kind = header[2].lower() if header else "dag"
     if kind not in ("dag", "digraph", "graph"):
         raise sketch.error(
             f"a {kind} stands for an equivalence class of graphs, and idme needs one graph; "
@@ -46,11 +51,26 @@ def read_braces(text: str, sketch: Sketch) -> None:
     statements = parse_statements(text, sketch)
     if header and (len(statements) > 1 or statements[0].arrows):
         raise sketch.error("there is more after the graph's closing '}'; a file holds one graph")
-    walk = _Walk(sketch, is_dot=kind != "dag")
+    walk = _Walk(sketch, is_dot=kind != "dag", is_strict=bool(header and header[1]))
     walk.block(statements, {"node": {}, "edge": {}})
     # dagitty also takes the header digraph, and only dagitty has marks without a value.
     has_bare_marks = any(None in attributes.values() for attributes in walk.nodes.values())
     (_read_dot if walk.is_dot and not has_bare_marks else _read_dagitty)(walk.nodes, walk.links, sketch)
+
+
+def _without_surroundings(text: str, sketch: Sketch) -> str:
+    """Passes over a title above the graph, and the R call or the fences that it was copied with."""
+    if _find_header(text) or not (start := _find_late_start(text)):
+        return text
+    above = re.sub(r"#.*|//.*", "", text[: start.start()])
+    if said := next((line for line in above.split("\n") if re.search(r"->|<-|[{[]", line)), None):
+        line = text.count("\n", 0, start.end()) + 1
+        raise sketch.error(
+            f"{excerpt(said.strip())} stands above the graph, which starts on line {line}; "
+            "move it between the braces, or make it a comment with #"
+        )
+    body = text[start.end() :].rstrip(" \t\n`;)'\"")
+    return "\n" * text.count("\n", 0, start.end()) + body
 
 
 def _refuse_if_too_large(text: str, sketch: Sketch) -> None:
@@ -65,8 +85,9 @@ def _refuse_if_too_large(text: str, sketch: Sketch) -> None:
 class _Walk:
     """Flattens groups and chains into nodes and links, with DOT's default attributes applied."""
 
-    def __init__(self, sketch: Sketch, is_dot: bool) -> None:
-        self.sketch, self.is_dot = sketch, is_dot
+    def __init__(self, sketch: Sketch, is_dot: bool, is_strict: bool) -> None:
+        self.sketch, self.is_dot, self.is_strict = sketch, is_dot, is_strict
+        self._joined: dict[tuple[str, str], _Link] = {}
         self.nodes: dict[str, Attributes] = {}
         self.links: list[_Link] = []
 
@@ -82,7 +103,7 @@ class _Walk:
             keyword = (
                 first.name.lower() if isinstance(first, Node) and first.is_bare and len(ends) == 1 else ""
             )
-            if self.is_dot and keyword in ("node", "edge", "graph"):
+            if self.is_dot and keyword in ("node", "edge", "graph") or keyword == "graph" and attributes:
                 defaults = defaults | {keyword: defaults.get(keyword, {}) | attributes}
                 continue
             groups = [
@@ -97,8 +118,19 @@ class _Walk:
             shared = defaults["edge"] | attributes
             for arrow, (lefts, rights) in zip(arrows, pairwise(groups), strict=False):
                 check_limit(self.sketch.where, len(self.links) + len(lefts) * len(rights), "edges")
-                self.links += [_Link(left, arrow, right, shared, line) for left in lefts for right in rights]
+                for left, right in product(lefts, rights):
+                    self.link(_Link(left, arrow, right, shared, line), attributes)
         return inside
+
+    def link(self, link: _Link, stated: Attributes) -> None:
+        """In a strict graph, an edge that is named again is the same edge, with more attributes."""
+        if not self.is_strict or link.arrow != "->":
+            self.links.append(link)
+        elif first := self._joined.get((link.left, link.right)):
+            first.attributes.update(stated)
+        else:
+            self.links.append(link._replace(attributes=dict(link.attributes)))
+            self._joined[link.left, link.right] = self.links[-1]
 
     def node(self, node: Node, defaults: dict[str, Attributes]) -> dict[str, None]:
         if node.has_port and not self.is_dot:
@@ -141,11 +173,11 @@ def _read_dagitty(nodes: dict[str, Attributes], links: list[_Link], sketch: Sket
 
 def _read_dot(nodes: dict[str, Attributes], links: list[_Link], sketch: Sketch) -> None:
     name_of = {node: node for node in nodes}
-    labels = {node: attributes.get("label") or "" for node, attributes in nodes.items()}
-    # Programs often number the nodes and keep the names in labels.
-    plain = {label for label in labels.values() if label and label[0] + label[-1] != "<>"}
-    if all(node.isdecimal() for node in nodes) and len(plain) == len(nodes):
-        name_of = labels
+    # Programs often number the nodes, and keep the names in attributes.
+    for key in ("name", "label") if all(node.isdecimal() for node in nodes) else ():
+        given = {node: attributes.get(key) or "" for node, attributes in nodes.items()}
+        if len({name for name in given.values() if name and name[0] + name[-1] != "<>"}) == len(nodes):
+            name_of = given
     for node, attributes in nodes.items():
         sketch.names[name_of[node]] = None
         add_marks(sketch, name_of[node], folded(attributes))

@@ -6,24 +6,30 @@ from pathlib import Path
 
 from idme_asp.errors import InputError
 from idme_asp.problem.limits import LIMITS, check_limit
-from idme_asp.problem.names import QUOTED, composed
+from idme_asp.problem.names import composed
+from idme_asp.problem.readers.encodings import encoding_of
 from idme_asp.problem.readers.notation import read_notation
 from idme_asp.problem.readers.sketch import Sketch
 
 _has_graph_syntax = re.compile(r"->|<-|[;{\n→←↔]").search
+_has_arrow = re.compile(r"->|<-|--|[→←↔]").search
 _looks_like_a_path = re.compile(r'(?i)^[^"#]*(?:/|\.[a-z]\w*$)').match
 
 
 def read_text(path: Path) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(LIMITS["characters"] + 1)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text; save it with the encoding UTF-8") from None
+        with path.open("rb") as file:
+            saved = file.read(4 * LIMITS["characters"] + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    check_limit(str(path), (len(saved) + 3) // 4, "characters")
+    text = saved.decode(encoding_of(saved, str(path)))
     check_limit(str(path), len(text), "characters")
-    return text
+    return _with_plain_line_ends(text)
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def located(graph: object, folder: str | Path = "") -> object:
@@ -42,7 +48,7 @@ def read_graph(graph: object) -> Sketch:
     if isinstance(graph, str):
         check_limit("graph", len(graph), "characters")
         sketch = Sketch("graph")
-        _read_any_text(graph.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), sketch)
+        _read_any_text(_with_plain_line_ends(graph), sketch)
     elif isinstance(graph, os.PathLike):
         sketch = Sketch(os.fspath(graph))
         _read_any_text(read_text(Path(graph)), sketch)
@@ -57,7 +63,15 @@ def read_graph(graph: object) -> Sketch:
 def _read_any_text(text: str, sketch: Sketch) -> None:
     text = composed(text)
     # Each reader is imported only when needed: lark and networkx are slow to load.
-    if ":" in text and re.search(r"(?im)^[ \t]*graph nodes:", text):
+    if "<graphml" in text and text.lstrip().startswith("<"):
+        from idme_asp.problem.readers.graphml import read_graphml
+
+        read_graphml(text, sketch)
+    elif "<" in text and re.search(r"(?im)^[ \t]*<nodes>[ \t]*$", text):
+        from idme_asp.problem.readers.causalfusion import read_causalfusion
+
+        read_causalfusion(text, sketch)
+    elif ":" in text and re.search(r"(?im)^[ \t]*graph nodes:", text):
         from idme_asp.problem.readers.tetrad import read_tetrad
 
         read_tetrad(text, sketch)
@@ -65,11 +79,32 @@ def _read_any_text(text: str, sketch: Sketch) -> None:
         from idme_asp.problem.readers.objects import read_gml
 
         read_gml(text, sketch)
-    elif ("{" in text or "[" in text or "=" in text) and re.search(
-        r"[{[]|\bbb\s*=", re.sub(f"{QUOTED}?|#.*", "", text)
-    ):
+    elif _has_braces(text):
         from idme_asp.problem.readers.braces import read_braces
 
         read_braces(text, sketch)
+    elif _is_spreadsheet(text, sketch.where):
+        from idme_asp.problem.readers.spreadsheets import read_spreadsheet
+
+        read_spreadsheet(text, sketch)
     else:
         read_notation(text, sketch)
+
+
+def _has_braces(text: str) -> bool:
+    if not ("{" in text or "[" in text or "=" in text):
+        return False
+    return bool(re.search(r"[{[]|\bbb\s*=", _unquoted(text)) or re.search(r"dagitty\(\s*\"", text))
+
+
+def _is_spreadsheet(text: str, where: str) -> bool:
+    """idme's own notation has no commas, and no tabs between names."""
+    first = _unquoted(text.lstrip().partition("\n")[0], "q").strip()
+    if not first or _has_arrow(first) or "\n" not in text.strip():
+        return False
+    return bool(re.search(r",|\w\t\w", first)) or where.lower().endswith((".csv", ".tsv"))
+
+
+def _unquoted(text: str, stand_in: str = "") -> str:
+    """Without comments, and with `stand_in` for each quoted name."""
+    return re.sub(r'"(?:[^"\\\n]|\\.)*+"?|(#.*)', lambda match: "" if match[1] else stand_in, text)

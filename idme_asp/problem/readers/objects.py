@@ -8,7 +8,7 @@ import networkx
 
 from idme_asp.problem.limits import check_nesting
 from idme_asp.problem.names import composed, excerpt
-from idme_asp.problem.readers.attributes import add_edge, add_marks, folded
+from idme_asp.problem.readers.attributes import add_edge, add_marks, folded, with_drawing
 from idme_asp.problem.readers.sketch import Sketch
 
 
@@ -17,6 +17,10 @@ def read_object(graph: Any, sketch: Sketch) -> None:
         if not graph.is_directed():
             raise sketch.error("this networkx graph is undirected; use a DiGraph or a MultiDiGraph")
         _read_directed(graph, {node: composed(str(node)) for node in graph}, sketch)
+        if isinstance(latents := getattr(graph, "latents", None), set | frozenset | list):  # pgmpy
+            sketch.marks_all_hidden = True
+            for node in latents:
+                sketch.mark(composed(str(node)), "latent")
     elif all(isinstance(getattr(graph, part, None), networkx.Graph) for part in ("directed", "undirected")):
         # y0 keeps the bidirected edges in a second, undirected graph.
         name_of = {
@@ -35,6 +39,8 @@ def read_gml(text: str, sketch: Sketch) -> None:
     check_nesting(sketch.where, text)
     # A cause and a confounder may join the same two nodes.
     text = re.sub(r"(?m)^[ \t]*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    # igraph writes an unset number in a way that networkx does not read.
+    text = re.sub(r'("[^"]*+")|\b(?:NaN|Inf)\b', lambda match: match[1] or match[0].upper(), text)
     try:
         graph = networkx.parse_gml(text, label=None)
     except (
@@ -49,13 +55,18 @@ def read_gml(text: str, sketch: Sketch) -> None:
     if not graph.is_directed():
         raise sketch.error("this GML graph is undirected; add 'directed 1' if each source causes its target")
     for *_, attributes in graph.edges(data=True):
-        # yEd keeps an edge's look in a list of its own.
-        if isinstance(look := attributes.get("graphics"), dict):
-            attributes["arrowtail"] = look.get("sourceArrow", "none")
-            attributes["dir"] = "both"
-            attributes["arrowhead"] = look.get("targetArrow", "normal")
-    names = {node: str(known.get("label", known.get("name", node))) for node, known in graph.nodes(data=True)}
+        looks = attributes.pop("graphics", [])
+        for look in looks if isinstance(looks, list) else [looks]:
+            if isinstance(look, dict):
+                attributes.update(with_drawing(folded(attributes), folded(look)))
+    names = {node: _gml_name(node, known) for node, known in graph.nodes(data=True)}
     _read_directed(graph, names, sketch)
+
+
+def _gml_name(node: object, attributes: Mapping[str, object]) -> str:
+    """Graphviz's label for a node's own name is a backslash and an N."""
+    given = (str(attributes.get(key, "")) for key in ("label", "name"))
+    return composed(next((name for name in given if name not in ("", "\\N")), str(node)))
 
 
 def _read_directed(graph: Any, name_of: Mapping[Any, str], sketch: Sketch) -> None:

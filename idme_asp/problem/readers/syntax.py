@@ -11,13 +11,13 @@ from idme_asp.problem.readers.sketch import Sketch
 
 _GRAMMAR = rf"""
     block: (_statement | ";")*
-    _statement: chain | node_list | setting
+    _statement: chain | setting
     chain: _end (ARROW _end)* attributes
-    node_list: node ("," node)+ attributes
     setting: name "=" _value
-    _end: node | group
-    node: name (":" name)*
-    group: ("subgraph" name?)? "{{" block "}}"
+    _end: node | node_list | group
+    node: (name | NUMBER) (":" name)*
+    node_list: node ("," node)+
+    group: ("subgraph"i name?)? "{{" block "}}"
     attributes: ("[" (attribute | "," | ";")* "]")*
     attribute: name ("=" _value)?
     _value: name | NUMBER | HTML
@@ -26,7 +26,7 @@ _GRAMMAR = rf"""
     ARROW: /<->|->|<-(?![-@])|--(?![>@])|[<@-]-[>@-]/
     BARE: /{BARE}/
     STRING: /"(?:[^"\\]|\\.)*"/s
-    NUMBER.2: /-?[0-9.]+[eE][-+][0-9]+|-[0-9.]+/
+    NUMBER.2: /(?<![\w.])(?:-?[0-9.]+[eE][-+][0-9]+|-[0-9.]+)/
     HTML: /<(?!-)(?:[^<>]|<[^<>]*>)*>/
     %ignore /\s+|#.*|\/\/.*|\/\*[\s\S]*?\*\//
 """
@@ -54,8 +54,8 @@ class _Builder(lark.Transformer[lark.Token, list[Chain]]):
     def chain(self, parts: list[Any]) -> Chain:
         return Chain(parts[:-1:2], [str(arrow) for arrow in parts[1:-1:2]], parts[-1])
 
-    def node_list(self, parts: list[Any]) -> Chain:
-        return Chain(parts[:-1], [], parts[-1])
+    def node_list(self, parts: list[Node]) -> list[Chain]:
+        return [Chain([node], [], {}) for node in parts]
 
     def setting(self, parts: list[Any]) -> None:
         """A setting such as `bb` or `rankdir` is only about the drawing."""

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import networkx
+import pandas
 import pytest
 
 from idme_asp import InputError
@@ -23,6 +24,17 @@ age -> enrolled
 }"""
 GML = 'graph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "größe" ] {} ]'
 TETRAD = "Graph Nodes:\na;b;(u)\n\nGraph Edges:\n1. {}\n\nGraph Attributes:\nScore: 3.5\n"
+FUSION = (
+    '<NODES>\na "the dose" 10,-20\nb\nu latent\n\n<EDGES>\n{}\n<TASK>\ntreatment: a\noutcome: b\nadjusted:'
+)
+GRAPHML = """<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="http://www.yworks.com/xml/graphml">
+<key id="n" for="node" attr.name="name"/><key id="t" for="edge" attr.name="type"/>
+<graph edgedefault="directed"><node id="n0"><data key="n">a</data></node>
+<node id="n1"><data key="g"><y:ShapeNode><y:NodeLabel>b</y:NodeLabel></y:ShapeNode></data></node>
+{}</graph></graphml>"""
+EDGE = '<edge source="n0" target="n1">{}</edge>'
+YED = '<data key="g"><y:PolyLineEdge>{}</y:PolyLineEdge></data>'
 
 
 def content(graph):
@@ -60,6 +72,33 @@ def content(graph):
         ),
         (GML.format('edge [source 0 target 1 graphics [sourceArrow "standard"]]'), "a <-> größe"),
         (TETRAD.format("a <-- b dd nl\n\n2. a <-> b [a <-> b]:0.8;"), "b -> a; a <-> b; u"),
+        (GML.format('edge [source 0 target 1 graphics [arrow "both"]]'), "a <-> größe"),
+        (GML.format('edge [source 0 target 1 graphics [arrow "first"]]'), "größe -> a"),
+        (GML.format('edge [source 0 target 1 dir "both" graphics [width 1]]'), "a <-> größe"),
+        (GML.format('edge [source 0 target 1 dir "both" graphics [targetArrow "delta"]]'), "a <-> größe"),
+        (GML.format("edge [source 0 target 1 bidirected NaN weight Inf]"), "a -> größe"),
+        ('strict digraph "" {\n\ta -> b;\n}', "a -> b"),
+        ("digraph { 0 [name=a]; 1 [name=b]; 0 -> 1 [description=NA] }", "a -> b"),
+        ("DIGRAPH { NODE [shape=box]; SubGraph s { a } a,b -> c }", "a -> c; b -> c"),
+        ("digraph { -1 -> 2 -> -.5 }", '"-1" -> 2 -> "-.5"'),
+        ("strict digraph { a -> b; a -> b [dir=both]; a -> c; a -> c }", "a <-> b; a -> c"),
+        ('dag { graph [bb="0,0,1,1"] a -> b }', "a -> b"),
+        ("Figure 2: Ann's model, v3\n\ndag {\na -> b\n}", "a -> b"),
+        ("```\ndag { a -> b }\n```\n", "a -> b"),
+        ("library(dagitty)\ng <- dagitty('dag {\na -> b\n}')", "a -> b"),
+        ('g <- dagitty::dagitty("dag { a <-> b }")', "a <-> b"),
+        (FUSION.format("a -> b\na -- b 0.3\nu->a"), "a -> b; a <-> b; u -> a"),
+        (GRAPHML.format('<edge source="n1" target="n0"/>'), "b -> a"),
+        (GRAPHML.format(EDGE.format('<data key="t">bidirected</data>')), "a <-> b"),
+        (GRAPHML.format(EDGE.format(YED.format('<y:Arrows source="delta" target="standard"/>'))), "a <-> b"),
+        (GRAPHML.format(EDGE.format(YED.format('<y:Arrows source="delta" target="none"/>'))), "b -> a"),
+        ("from,to\na,b\nc,\n", "a -> b; c"),
+        ('"","Target","Source","type"\n1,b,a,\n2,b,a,bidirected\n', "a -> b; a <-> b"),
+        ("v\tw\te\na\tb\t<->\n", "a <-> b"),
+        ("My graph,,\n,,\ncause,link,effect\na,<-,b\n", "b -> a"),
+        (",a,b,c\nb,0,0,1\na,0,1,0\nc,,,\n", "a -> b -> c"),
+        ("a,b\nFALSE,TRUE\nFALSE,FALSE\n", "a -> b"),
+        ("a,b\na,0,1\nb,0,0\n", "a -> b"),
     ],
 )
 def test_text_means_what_it_draws(text, meaning):
@@ -113,6 +152,20 @@ def test_own_notation_gives_these_names_and_edges():
         (" # nothing", "no variables"),
         ('"a\tb"', "control character"),
         ("absent.dagitty", "absent.dagitty: No such file"),
+        (GML.format('edge [source 0 target 1 graphics [arrow "none"]]'), "equivalence class"),
+        (GML.format('edge [source 0 target 1 graphics [style "dashed"]]'), "no fixed causal meaning"),
+        ("c -> a\ndag { a -> b }", "'c -> a' stands above the graph, which starts on line 2"),
+        (FUSION.format("a - b"), "a - b belongs"),
+        (FUSION.format("a -> c"), "line 7.*'c' is not among"),
+        (FUSION.format("<EXPERIMENTS>\na"), "does not read the section <EXPERIMENTS>"),
+        (FUSION.format("").replace("latent", "selection"), "pin it in the data"),
+        (GRAPHML.format('<edge source="n0" target="n1" directed="false"/>'), "a -- b belongs"),
+        (GRAPHML.format('<edge source="n0" target="n7"/>'), "ends at 'n7'"),
+        (GRAPHML.format("<edge"), "not valid GraphML"),
+        ("from,to,type\na,b,confounds\n", "line 2.*'confounds' is unclear"),
+        (",a,b\na,0,1\nb,1,0\n", "both directions"),
+        (",a,b\na,0,-1\nb,1,0\n", "'-1' is unclear"),
+        ("x,y\n0,1\n1,1\n0,0\n", "if it holds the data"),
         (["a -> b"], "expected text"),
         (networkx.Graph([("a", "b")]), "undirected"),
     ],
@@ -129,6 +182,34 @@ def test_networkx_and_y0_graphs():
         directed=networkx.DiGraph([("a", "b")]), undirected=networkx.Graph([("b", "c")])
     )
     assert content(like_y0) == content("a -> b; b <-> c")
+
+
+@pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_gml])
+def test_blank_cells_of_an_edge_list_say_nothing(tmp_path, write):
+    edges = pandas.DataFrame(
+        {"source": ["a", "a", "b"], "target": ["b", "c", "c"], "bidirected": [None, 1, 0]}
+    )
+    graph = networkx.from_pandas_edgelist(edges, edge_attr=True, create_using=networkx.DiGraph)
+    graph.nodes["a"]["latent"] = float("nan")
+    write(graph, tmp_path / "graph")
+    edges.to_csv(tmp_path / "edges.csv", sep=";", encoding="utf-16")
+    for form in (graph, tmp_path / "graph", tmp_path / "edges.csv"):
+        assert content(form) == content("a -> b -> c; a <-> c")
+        assert not read_graph(form).marked("latent")
+
+
+def test_pgmpy_and_causalfusion_marks_give_the_query_and_the_data():
+    like_pgmpy = networkx.DiGraph([("u", "a"), ("a", "b")])
+    like_pgmpy.latents = {"u"}
+    networkx.set_node_attributes(like_pgmpy, {"a": {"exposures"}, "b": {"outcome"}}, "roles")
+    for graph in (like_pgmpy, FUSION.format("u -> a\na -> b")):
+        problem = make_problem(graph)
+        assert (str(problem.query), str(*problem.sources)) == ("P(b|do(a))", "P(a,b)")
+
+
+def test_positions_and_the_adjusted_set_are_kept():
+    marks = make_problem(STUDY).marks
+    assert marks.adjusted == ("age",) and marks.positions == {"age": (-1.2, 0.3), "night shift": (0, 0)}
 
 
 def test_marks_give_the_query_and_the_data():
