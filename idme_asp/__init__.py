@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from idme_asp.experiments.families import generate as generate
     from idme_asp.formula import Formula as Formula
     from idme_asp.identification import identify as identify
+    from idme_asp.kernel.certificate import verify as verify
     from idme_asp.listing.api import identify_all as identify_all
     from idme_asp.listing.api import sufficient_sources as sufficient_sources
     from idme_asp.numeric.table import Table as Table
@@ -42,6 +43,7 @@ _HOMES = {
     "estimate_all": "estimation.api",
     "draw": "drawing",
     "identify": "identification",
+    "verify": "kernel.certificate",
     "identify_all": "listing.api",
     "sufficient_sources": "listing.api",
     "suggest": "suggestion.api",

@@ -8,7 +8,8 @@ from typing import Literal, overload
 from idme_asp.errors import InputError
 from idme_asp.explanation.independences import are_c_factors
 from idme_asp.explanation.steps import explained_steps
-from idme_asp.kernel.step import Step, in_order
+from idme_asp.kernel.rules.calculus import margin, product
+from idme_asp.kernel.step import in_order
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.readers.formats import read_graph
 from idme_asp.problem.term import Term, c_factors, distribution_of, term_of
@@ -116,11 +117,13 @@ def _graph(
 
 def _factors(result: Result, measured: int) -> list[Term]:
     """The c-factors that the derivation multiplies last, or else the query's over all measured variables."""
-    graph, step = result.problem.graph, result.derivation
-    while step and step.rule == "margin":
-        step = step.premises[0]
-    if step and step.rule == "product" and are_c_factors(graph, terms := [p.term for p in step.premises]):
-        return terms
+    graph = result.problem.graph
+    if result.derivation:
+        used, step = result.derivation.setting.graph, result.derivation.last
+        while step.rule is margin:
+            step = step.premises[0]
+        if step.rule is product and are_c_factors(used, terms := [p.term for p in step.premises]):
+            return [term_of(graph, distribution_of(used, term)) for term in terms]
     goal = term_of(graph, result.problem.query)
     hidden = goal.summed & ~measured
     return c_factors(graph, Term(goal.variables & ~hidden, 0, hidden))
@@ -133,21 +136,11 @@ def _roles(result: Result) -> dict[str, list[str]]:
         "outcome": graph.mask(query.outcomes),
         "condition": graph.mask(query.conditions),
     }
-    for step in in_order(result.derivation) if result.derivation else ():
-        for role, variables in _roles_in(step).items():
-            marked[role] = marked.get(role, 0) | variables
+    if derivation := result.derivation:
+        for step in in_order(derivation.last):
+            for role, variables in step.rule.roles(step).items():
+                marked[role] = marked.get(role, 0) | graph.mask(derivation.setting.graph.named(variables))
     return {name: [role for role, mask in marked.items() if mask & bit] for name, bit in graph.bit.items()}
-
-
-def _roles_in(step: Step) -> dict[str, int]:
-    match step.rule:
-        case "adjust":
-            return {"adjusted for": step.link}
-        case "intermediary":
-            return {"intermediary": step.rows | step.columns}
-    if not step.rows:
-        return {}
-    return {"link U": step.link, "proxy W": step.rows, "proxy Z": step.columns & ~step.link}
 
 
 def _legend(result: Result, factors: list[Term]) -> str:
@@ -167,7 +160,7 @@ def _derivation(result: Result) -> tuple[list[str], list[str]]:
     if not result.derivation:
         raise InputError(f"draw: the status is {result.status}, so there is no derivation to draw")
     nodes, edges = ['node [shape=box, style="filled,rounded", fontsize=12, margin="0.15,0.08"]'], []
-    for number, step in enumerate(explained_steps(result.problem, result.derivation), 1):
+    for number, step in enumerate(explained_steps(result.derivation), 1):
         head = str(step.formula.query)
         body = step.lines()[0].removeprefix(head).strip()
         notes = [f"source {step.source}" if step.source else step.rule]

@@ -1,11 +1,12 @@
 """What a search for a formula ends with."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from idme_asp.formula import Formula, after_parts
-from idme_asp.kernel.step import Step, in_order
+from idme_asp.errors import InputError
+from idme_asp.formula import Formula
+from idme_asp.kernel.verify import Derivation
 from idme_asp.printing.conditions import Condition
 from idme_asp.printing.notation import TEXT
 from idme_asp.problem.problem import Problem
@@ -25,7 +26,7 @@ class Result:
     problem: Problem
     status: Status
     formula: Formula | None = None
-    derivation: Step | None = None
+    derivation: Derivation | None = None
     reason: str = ""  # why there is no formula
     rules_out_conditions: bool = False  # whether the proof also rules out formulas under rank conditions
     was_cut: bool = False  # whether the bound on work ended the search
@@ -58,7 +59,15 @@ class Result:
         """Numbered steps, each with its rule, its place in the paper and the independences that it uses."""
         from idme_asp.explanation.steps import explanation
 
-        return explanation(self.problem, self.derivation) if self.derivation else str(self)
+        return explanation(self.derivation) if self.derivation else str(self)
+
+    def certificate(self) -> str:
+        """The problem and the derivation as JSON, which `idme_asp.verify` checks without a search."""
+        from idme_asp.kernel.certificate import certificate, stored
+
+        if not self.derivation:
+            raise InputError(f"certificate: the status is {self.status}, so there is no formula to certify")
+        return certificate(self.problem, {"derivation": stored(self.derivation)})
 
     def __str__(self) -> str:
         lines = [f"{self.status}: {self.reason}" if self.reason else str(self.status)]
@@ -71,7 +80,3 @@ class Result:
 
     def _repr_latex_(self) -> str | None:
         return self.formula._repr_latex_() if self.formula else None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        steps = list(in_order(self.derivation)) if self.derivation else []
-        return after_parts, (steps, Result, tuple(getattr(self, field.name) for field in fields(self)))

@@ -8,8 +8,8 @@ import pytest
 
 from idme_asp import generate
 from idme_asp.identification import result_of
-from idme_asp.kernel import calculus, linear, matrices, raking, relabelled
-from idme_asp.kernel.names import RULES
+from idme_asp.kernel.rules import calculus, linear, matrices, raking, relabelled
+from idme_asp.kernel.rulebook import RULES
 from idme_asp.kernel.rank import Matrix
 from idme_asp.kernel.replay import replayed
 from idme_asp.kernel.setting import Setting

@@ -10,9 +10,10 @@ from idme_asp.cli.main import main
 from idme_asp.explanation.independences import Independence
 from idme_asp.explanation.steps import explained_steps, explanation
 from idme_asp.expression.tree import Probability, walk
-from idme_asp.kernel import calculus, linear, relabelled
-from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.rulebook import checked_rules
+from idme_asp.kernel.rules import calculus, linear, relabelled, routes
 from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.verify import Derivation, verify
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import make_problem
@@ -35,7 +36,7 @@ def is_true(graph, claim):
 def test_every_independence_of_every_explanation_is_a_d_separation():
     uses = set()
     for result in listed_results(60):
-        for step in explained_steps(result.problem, result.derivation):
+        for step in explained_steps(result.derivation):
             for claim in step.independences:
                 assert is_true(result.problem.graph, claim), f"{claim} in {result.problem.graph}"
                 uses.add(claim.use)
@@ -62,7 +63,7 @@ def test_the_equation_of_every_step_holds_in_a_model():
     rules = set()
     for result in listed_results(60):
         model = RandomModel(result.problem, 0)
-        steps = explained_steps(result.problem, result.derivation)
+        steps = explained_steps(result.derivation)
         assert set(steps[-1].formula.query.variables) == set(result.problem.query.variables)
         for number, step in enumerate(steps, 1):
             assert all(premise < number for premise in step.premises)
@@ -91,7 +92,7 @@ def test_eigenvectors_are_explained_by_three_independent_views():
     mask = setting.graph.mask
     premises = tuple(calculus.source(setting, (), setting.views[0], mask(n), mask("zx")) for n in ("wy", "w"))
     last = relabelled.eigen(setting, premises, mask("u"))
-    step = explained_steps(setting.problem, last)[2]
+    step = explained_steps(Derivation(setting, last, None, True))[2]
     assert all(is_true(setting.graph, claim) for claim in step.independences)
     text = "\n".join(step.lines())
     assert "w independent of z,x,y given u" in text and "y independent of z given u,x" in text
@@ -102,15 +103,15 @@ def test_a_linear_system_is_one_step_that_cites_only_known_terms():
     problem = make_problem("x -> y", ["P(y|x)", "P(y)"], "P(x)", {"x": 2, "y": 2})
     setting, (x, y) = Setting(problem, checked_rules(None)), problem.graph.bit.values()
     channel, margin = (calculus.source(setting, (), view, y, 0) for view in setting.views)
-    unknown = linear.unknown(setting, (), Term(x, 0, 0))
+    unknown = routes.unknown(setting, (), Term(x, 0, 0))
     last = linear.linear(setting, (unknown, calculus.product(setting, (unknown, channel), x), margin), (0,))
-    *_, step = explained_steps(problem, last)
+    *_, step = explained_steps(verify(setting, last))
     assert (step.rule, step.premises) == ("linear", (1, 2))
     assert step.independences and all(is_true(problem.graph, claim) for claim in step.independences)
     model = RandomModel(problem, 0)
     formula, tables = with_true_leaves(step.formula, model)
     assert formula.evaluate(tables).values == pytest.approx(model.table(problem.query).values)
-    assert "T1(x) is a table that solves" in explanation(problem, last)
+    assert "T1(x) is a table that solves" in explanation(verify(setting, last))
 
 
 def texts_by_node(svg):
@@ -136,9 +137,7 @@ def test_names_stay_text_in_drawings(name):
 
 def test_the_derivation_has_a_box_for_each_step():
     result = identify(**CHAIN)
-    assert len(texts_by_node(draw(result, "derivation"))) == len(
-        explained_steps(result.problem, result.derivation)
-    )
+    assert len(texts_by_node(draw(result, "derivation"))) == len(explained_steps(result.derivation))
     with pytest.raises(InputError, match="no derivation"):
         draw(identify("x -> y; x <-> y", ["P(x,y)"], "P(y|do(x))"), "derivation")
 

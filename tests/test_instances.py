@@ -9,7 +9,7 @@ from test_explanation import is_true
 from idme_asp import Formula, Status, counterexample
 from idme_asp.explanation.steps import explained_steps
 from idme_asp.identification import solve
-from idme_asp.kernel.names import RULES
+from idme_asp.kernel.rulebook import RULES
 from idme_asp.models.check import formula_fault
 from idme_asp.problem.files import read_problem, read_problem_file
 from idme_asp.refutation.jacobian import jacobian_verdict
@@ -28,7 +28,7 @@ def test_the_instance_has_its_stated_answer(path):
         assert formula_fault(problem, result.formula) is None
         assert Formula.from_json(result.formula.to_json()).expression is result.formula.expression
         assert result.formula.to_latex() and result.explain()
-        steps = explained_steps(problem, result.derivation)
+        steps = explained_steps(result.derivation)
         assert all(is_true(problem.graph, claim) for step in steps for claim in step.independences)
     elif result.status == Status.NOT_FOUND:
         assert jacobian_verdict(problem).allows_formula

@@ -93,7 +93,7 @@ def test_every_formula_of_every_projection_is_listed_and_the_rest_are_adjustment
         expected = {rounded(formula.evaluate(tables).values) for formula in by_every_projection(problem)}
         assert expected <= listed_values(problem, tables), drawn
         for result in list(list_formulas(problem, rules=[]))[1:]:
-            is_projection = result.derivation.rule not in ("adjust", "source")
+            is_projection = result.derivation.last.rule.name not in ("adjust", "source")
             assert not is_projection or rounded(result.formula.evaluate(tables).values) in expected
         compared += len(expected)
     assert compared > count

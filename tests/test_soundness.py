@@ -12,7 +12,7 @@ import pytest
 
 from idme_asp import Status, generate
 from idme_asp.identification import result_of, solve
-from idme_asp.kernel.names import RULES
+from idme_asp.kernel.rulebook import RULES
 from idme_asp.kernel.replay import replayed
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import in_order

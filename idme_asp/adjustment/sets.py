@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 
 from idme_asp.explanation.paths import Edges
-from idme_asp.kernel.adjustment import Effect
+from idme_asp.kernel.rules.adjustment import Effect
 from idme_asp.problem.bits import Neighbours, members, singletons
 from idme_asp.problem.graph import Graph
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from idme_asp.adjustment.sets import minimal_sets, most_precise
 from idme_asp.errors import InputError
 from idme_asp.explanation.paths import Edges, Path
-from idme_asp.kernel.adjustment import Effect
+from idme_asp.kernel.rules.adjustment import Effect
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 

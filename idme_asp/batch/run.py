@@ -12,7 +12,7 @@ from idme_asp.batch.limits import DEFAULT_MEGABYTES, Failure, checked_limits
 from idme_asp.batch.lines import answer, failed_answer, read_lines
 from idme_asp.batch.results import Results
 from idme_asp.errors import InputError
-from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.progress import with_progress
 
 

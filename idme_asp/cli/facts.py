@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
 from idme_asp.identification import clock_for
-from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
 from idme_asp.search.aimed import lacking
 from idme_asp.search.clock import Clock, OutOfTime

@@ -15,6 +15,7 @@ COMMANDS = {
     "estimate": "turn data files into an effect with an interval",
     "adjust": "say which covariates to adjust for, and judge your own set",
     "suggest": "list the cheapest further studies that would give a formula",
+    "verify": "check the certificate of a formula, without a search",
     "counterexample": "find two models that agree on the data and differ on the query",
     "draw": "draw the graph or the derivation",
     "facts": "print the facts that the ASP encodings read",

@@ -8,7 +8,10 @@ from idme_asp.problem.term import Term, free
 
 
 def pinned(graph: Graph, pins: Pins) -> int:
-    return graph.mask(name for name, _ in pins) if pins else 0
+    variables = 0
+    for name, _ in pins:
+        variables |= graph.bit[name]
+    return variables
 
 
 def merged(groups: Iterable[Pins]) -> Pins | None:
@@ -17,16 +20,15 @@ def merged(groups: Iterable[Pins]) -> Pins | None:
     return tuple(sorted(together)) if len(dict(together)) == len(together) else None
 
 
-def within(graph: Graph, pins: Pins, variables: int) -> Pins:
-    return tuple(pin for pin in pins if graph.bit[pin[0]] & variables)
-
-
 def on_term(graph: Graph, pins: Pins, term: Term) -> Pins:
     """The pins that still limit a term: those on variables that it depends on."""
-    return within(graph, pins, free(graph, term)) if pins else ()
+    if not pins:
+        return ()
+    variables = free(graph, term)
+    return tuple([pin for pin in pins if graph.bit[pin[0]] & variables])
 
 
-def spread(
+def shared_out(
     graph: Graph, groups: Sequence[Pins], shared: Sequence[tuple[int, int, Term]]
 ) -> list[Pins] | None:
     """Pins for each group so that any two groups agree on the side that they share, or None if none do."""

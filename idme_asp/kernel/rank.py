@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from idme_asp.models.states import state_counts
 from idme_asp.problem.bits import members
+from idme_asp.problem.distribution import Names
+from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import Term, canon, free
 
@@ -23,12 +25,15 @@ class Matrix(NamedTuple):
     columns: int
     link: int  # its number of states is the rank that is needed
 
+    def named(self, graph: Graph) -> tuple[Names, Names, Names]:
+        return graph.named(self.rows), graph.named(self.columns), graph.named(self.link)
+
 
 class Ranks:
-    def __init__(self, problem: Problem) -> None:
-        self.graph = graph = problem.graph
-        self.sizes = list(state_counts(problem).values())
-        self.undeclared = graph.everything & ~graph.mask({*problem.states, *problem.missing})
+    def __init__(self, problem: Problem, graph: Graph) -> None:
+        self.graph = graph
+        self.sizes = list(map(state_counts(problem).__getitem__, graph.names))
+        self.undeclared = graph.mask(graph.bit.keys() - problem.states.keys())
         self._weights: dict[Matrix, int | None] = {}
 
     def states(self, variables: int) -> int:
@@ -78,9 +83,10 @@ class Ranks:
             return False
         if rank == 2 and (self._depends(term, rows, columns) or self._depends(term, columns, rows)):
             return True
-        from idme_asp.models.exact import matrix_rank
+        from idme_asp.models.exact import exact_table, rank_of
 
-        return matrix_rank(self.graph, term, rows, columns, sizes, rank) >= rank
+        table = exact_table(self.graph, term, (rows, columns), sizes, rank)
+        return table is not None and rank_of(table) >= rank
 
     def _depends(self, term: Term, these: int, those: int) -> bool:
         """Whether the distribution of `these` changes with `those`, which is what rank 2 takes."""

@@ -6,10 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from idme_asp.kernel.equations import Equation, idle_in_ratio
+from idme_asp.errors import TooLargeError
+from idme_asp.kernel.rank import Matrix
+from idme_asp.kernel.rules.matrices import proxy
+from idme_asp.kernel.rules.routes import Equation, idle_in_ratio
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.models.exact import (
+    LARGEST_TABLE,
     PRIME,
     ModularModel,
     Residues,
@@ -42,6 +46,8 @@ class Variation:
         variables = free(self.graph, root.term)
         self._shape = [self.sizes[axis] if variables >> axis & 1 else 1 for axis in self.axes]
         cells = math.prod(self._shape)
+        if cells * cells > LARGEST_TABLE:
+            raise TooLargeError
         units = np.eye(cells, dtype=np.int64).reshape([*self._shape, -1])
         # The unknown sums to 1, so its first cell makes up for any change of the others.
         first = tuple(
@@ -72,8 +78,12 @@ class Variation:
         if route not in changes:
             (earlier,) = (premise for premise in route.premises if premise.unknowns)
             table = self._change(earlier, changes)
-            onward = {"proxy": self._bridged, "span": self._projected}.get(route.rule, self._multiplied)
-            changes[route] = onward(route, table)
+            if not route.matrix:
+                changes[route] = self._multiplied(route, table)
+            elif arguments := proxy.arguments_of(route):
+                changes[route] = self._bridged(arguments[0], route.matrix, table)
+            else:
+                changes[route] = self._projected(route.term, route.matrix, table)
         return changes[route]
 
     def _multiplied(self, route: Step, table: Residues) -> Residues:
@@ -89,33 +99,35 @@ class Variation:
             self._values[term] = self._model.values(term, self.axes)[..., None]
         return self._values[term]
 
-    def _bridged(self, route: Step, table: Residues) -> Residues:
+    def _bridged(self, sides: Sequence[Term], matrix: Matrix, table: Residues) -> Residues:
         """The table times L L'⁻¹, which is what the two known premises of a proxy step give."""
-        left, _, near_left, _ = route.sides
-        rows = self._placed(route.rows)
-        inverse = inverse_along(self._value(near_left), rows, self._placed(route.link))
+        left, _, near_left, _ = sides
+        rows = self._placed(matrix.rows)
+        inverse = inverse_along(self._value(near_left), rows, self._placed(matrix.link))
         total = np.zeros((), dtype=np.int64)
         for row in np.ndindex(*(inverse.shape[axis] for axis in rows)):
             at = tuple(
                 slice(row[rows.index(i)], row[rows.index(i)] + 1) if i in rows else slice(None)
                 for i in range(len(self.axes))
             )
-            bridge = self._summed(self._value(left) * inverse[at] % PRIME, route.link)
+            bridge = self._summed(self._value(left) * inverse[at] % PRIME, matrix.link)
             total = (total + bridge * table[at]) % PRIME
         return total
 
-    def _projected(self, route: Step, table: Residues) -> Residues:
-        """The part of the table within the span of the route's true value, by Gram-Schmidt."""
+    def _projected(self, term: Term, matrix: Matrix, table: Residues) -> Residues:
+        """The part of the table within the span of the term's true value, by Gram-Schmidt."""
 
         def within(vector: Residues, basis: list[Residues]) -> Residues:
             total = np.zeros_like(vector)
             for known in basis:
-                product, square = (self._summed(known * each % PRIME, route.rows) for each in (vector, known))
+                product, square = (
+                    self._summed(known * each % PRIME, matrix.rows) for each in (vector, known)
+                )
                 total = (total + known * (product * reciprocals(square) % PRIME)) % PRIME
             return total
 
         basis: list[Residues] = []
-        for vector in self._slices(self._value(route.term), route.link):
+        for vector in self._slices(self._value(term), matrix.link):
             basis.append((vector - within(vector, basis)) % PRIME)
         return within(table, basis)
 

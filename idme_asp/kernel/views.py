@@ -7,7 +7,7 @@ data need nothing but pins.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from idme_asp.problem.bits import members, subsets
+from idme_asp.problem.bits import members, singletons, subsets
 from idme_asp.problem.distribution import Distribution, Pins
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
@@ -38,6 +38,23 @@ def views_of(problem: Problem) -> list[View]:
         for number, source in enumerate(problem.sources)
         for shown in (_recorded(graph, source, indicators) if indicators else [source])
     ]
+
+
+def without_inert(graph: Graph, named: int) -> Graph:
+    """The graph without the unnamed variables that cause nothing named, or that are one variable's noise.
+
+    Both graphs allow the same models of what is left.
+    """
+    kept = graph.parents.reach(named, graph.everything)
+    for variable in singletons(kept & ~named):
+        is_root = not (graph.parents[variable] | graph.siblings[variable]) & kept
+        if is_root and (graph.children[variable] & kept).bit_count() == 1:
+            kept &= ~variable
+    if kept == graph.everything:
+        return graph
+    names = dict.fromkeys(graph.named(kept))
+    both = graph.directed, graph.bidirected
+    return Graph(names, *([(a, b) for a, b in edges if a in names and b in names] for edges in both))
 
 
 def fully_recorded(problem: Problem, source: Distribution) -> Distribution:

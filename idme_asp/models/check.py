@@ -1,13 +1,14 @@
 """Check a formula against the true effect in random models."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from idme_asp.errors import EvaluationError, RankError
 from idme_asp.expression.tree import Probability, walk
 from idme_asp.formula import Formula
-from idme_asp.models.random import RandomModel
+from idme_asp.models.random import RandomModel, fits_in_a_model
 from idme_asp.numeric.table import Array, Table
 from idme_asp.problem.problem import Problem
 
@@ -17,19 +18,38 @@ CLOSE = 1e-5
 # About a thousand rounding errors, yet too little to raise the numerical rank of a matrix.
 NOISE = 2e-13
 RANDOM_MODELS, DEGENERATE_MODELS, MOST_MODELS = 2, 4, 40
+MOST_FOR_CHEAP = 16  # variables, and bidirected edges
+
+
+class Comparison(NamedTuple):
+    fault: str | None  # a wrong value, or a missing one
+    is_confirmed: bool  # without a fault it is not, if too few models meet the conditions well enough
+
+
+def is_cheap_to_compare(problem: Problem) -> bool:
+    graph = problem.graph
+    return max(len(graph.names), len(graph.bidirected)) <= MOST_FOR_CHEAP and fits_in_a_model(problem)
 
 
 def formula_fault(problem: Problem, formula: Formula) -> str | None:
-    """What is wrong with the formula, or None. Variables whose states are not declared get two.
+    """Why random models do not confirm the formula, or None."""
+    fault, is_confirmed = compared(problem, formula)
+    doubt = f"the conditions hold well enough for a right value in too few of {MOST_MODELS} models"
+    return None if is_confirmed else fault or doubt
+
+
+def compared(problem: Problem, formula: Formula) -> Comparison:
+    """The formula against the truth. Variables whose states are not declared get two.
 
     It must give the true effect in random models, and in degenerate ones too if it claims no condition.
     A gap is a fault unless a little noise on the tables moves the value as far, which shows an
     ill-conditioned model. Such a model counts neither way.
     """
-    return _fault(problem, formula, False) or (None if formula.conditions else _fault(problem, formula, True))
+    plain = _compared(problem, formula, False)
+    return _compared(problem, formula, True) if plain.is_confirmed and not formula.conditions else plain
 
 
-def _fault(problem: Problem, formula: Formula, degenerate: bool) -> str | None:
+def _compared(problem: Problem, formula: Formula, degenerate: bool) -> Comparison:
     kind, wanted = ("degenerate", DEGENERATE_MODELS) if degenerate else ("random", RANDOM_MODELS)
     used = {
         formula.sources[node.source] for node in walk(formula.expression) if isinstance(node, Probability)
@@ -43,17 +63,15 @@ def _fault(problem: Problem, formula: Formula, degenerate: bool) -> str | None:
             value = _value(formula, tables, truth)
             gap = _gap(value, truth.values)
             if gap > EXACT and gap > 10 * _gap(value, _value(formula, _shaken(tables, seed), truth)):
-                return f"off by {gap:.2g} in the {kind} model with seed {seed}"
+                return Comparison(f"off by {gap:.2g} in the {kind} model with seed {seed}", False)
         except EvaluationError as error:
             if isinstance(error, RankError) and formula.conditions:
                 continue
-            return f"no value in the {kind} model with seed {seed}: {error}"
+            return Comparison(f"no value in the {kind} model with seed {seed}: {error}", False)
         agreed += gap < CLOSE
         if agreed == wanted:
-            return None
-    return (
-        f"the conditions hold well enough for a right value in only {agreed} of {MOST_MODELS} {kind} models"
-    )
+            return Comparison(None, True)
+    return Comparison(None, False)
 
 
 def _value(formula: Formula, tables: Mapping[str, Table], truth: Table) -> Array:

@@ -128,12 +128,17 @@ def kernel_within(basis: Residues, images: Residues) -> Residues:
     return both[count:]
 
 
-def matrix_rank(graph: Graph, term: Term, rows: int, columns: int, sizes: Sequence[int], most: int) -> int:
-    """A lower bound on the term's generic rank, almost surely exact up to `most`; 0 if too large."""
+def exact_table(
+    graph: Graph, term: Term, groups: Sequence[int], sizes: Sequence[int], confounder_states: int
+) -> Residues | None:
+    """The term with an axis for each group, and all else at one state. None if that is too large."""
+    order = [number for group in groups for number in members(group)]
+    shape = [sizes[number] for number in order]
+    if math.prod(shape) > LARGEST_TABLE:
+        return None
     try:
-        table = ModularModel(graph, [term], rows | columns, sizes, most).values(
-            term, members(rows) + members(columns)
-        )
+        table = ModularModel(graph, [term], sum(groups), sizes, confounder_states).values(term, order)
     except TooLargeError:
-        return 0
-    return rank_of(table.reshape(math.prod(table.shape[: rows.bit_count()]), -1))
+        return None
+    joint_states = [math.prod(sizes[number] for number in members(group)) for group in groups]
+    return np.broadcast_to(table, shape).reshape(joint_states)

@@ -24,7 +24,7 @@ from formula_samples import (
 
 from idme_asp import EvaluationError, Formula, InputError, Result, Status, identify
 from idme_asp.expression import tree
-from idme_asp.kernel.step import Step, in_order
+from idme_asp.kernel.step import in_order
 from idme_asp.models.check import formula_fault
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
@@ -99,12 +99,15 @@ def test_what_is_no_document_is_refused(text):
 
 def test_deep_formulas_and_derivations_pickle_and_load():
     problem, formula = deep_formula()
-    step = identify(**FRONT_DOOR).derivation
+    derivation = identify(**FRONT_DOOR).derivation
+    step = derivation.last
     for _ in range(2000):
-        step = Step("margin", step.term, (), (step,), (), 1)
-    copy = pickle.loads(pickle.dumps(Result(problem, Status.IDENTIFIED, formula, step)))
+        step = step._replace(premises=(step,))
+    copy = pickle.loads(
+        pickle.dumps(Result(problem, Status.IDENTIFIED, formula, derivation._replace(last=step)))
+    )
     assert copy.formula == formula == Formula.from_json(formula.to_json())
-    assert len(list(in_order(copy.derivation))) == len(list(in_order(step)))
+    assert len(list(in_order(copy.derivation.last))) == len(list(in_order(step)))
 
 
 def test_a_pickled_result_prints_and_explains_as_before():

@@ -1,13 +1,23 @@
-"""The rules that go beyond do-calculus, which users can switch on and off."""
+"""All the rules, and the switches by which users choose among those beyond do-calculus."""
 
 from collections.abc import Iterable
+from importlib import import_module
+from pkgutil import iter_modules
 
 from idme_asp.errors import InputError
+from idme_asp.kernel import rules as folder
+from idme_asp.kernel.step import Rule
 from idme_asp.problem.names import nearest_hint
 
-RULES = ("normalise", "intermediary", "rake", "invert", "proxy", "bridge", "eigen", "instrument", "linear")
+RULEBOOK = {
+    value.name: value
+    for module in iter_modules(folder.__path__, f"{folder.__name__}.")
+    for value in vars(import_module(module.name)).values()
+    if isinstance(value, Rule)
+}
 # A formula that uses one of these holds only under a condition.
-CONDITIONAL_RULES = frozenset(RULES[RULES.index("invert") :])
+CONDITIONAL_RULES = frozenset(rule.switch for rule in RULEBOOK.values() if rule.is_conditional)
+RULES = tuple(sorted({rule.switch for rule in RULEBOOK.values() if rule.switch}))
 
 
 def checked_rules(rules: Iterable[str] | None) -> frozenset[str]:

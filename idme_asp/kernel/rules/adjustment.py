@@ -5,9 +5,13 @@ Do-calculus implies it, but through other formulas: some valid sets hold descend
 
 from typing import NamedTuple
 
-from idme_asp.kernel.pins import merged, on_term, pinned
+from idme_asp.expression.build import fraction, summed
+from idme_asp.expression.restriction import restricted
+from idme_asp.expression.tree import Expression
+from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.rules.calculus import leaf_of, source
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Step, following
+from idme_asp.kernel.step import Conclusion, Premises, agreed_pins, require, rule
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import canon, factor_around
 
@@ -57,22 +61,30 @@ class Effect(NamedTuple):
         return not reached & self.outcomes
 
 
-def adjust(setting: Setting, premises: tuple[Step, ...], effect: Effect) -> Step | None:
-    """Premises: P(z|c) and P(y|x,z,c), straight from sources. Gives P(y|do(x),c), with `z` as the link."""
-    graph, (weights, strata) = setting.graph, premises
-    outcomes, treatments, conditions, active = effect
-    covariates = weights.term.outcomes
-    pins = merged([weights.pins, strata.pins])
-    if (
-        pins is None
-        or pinned(graph, pins) & covariates
-        or {weights.rule, strata.rule} != {"source"}
-        or covariates & conditions
-        or not effect.is_adjusted_by(graph, covariates)
-        or weights.term != canon(graph, covariates, conditions, active)
-        or strata.term != canon(graph, outcomes, treatments | covariates | conditions, active)
-    ):
-        return None
-    term = canon(graph, outcomes, conditions, active & ~treatments)
-    kept = on_term(graph, pins, term)
-    return following("adjust", term, kept, premises, (effect,), link=covariates, at=(pins, pins))
+@rule(
+    2,
+    paper=("Section 3, adjustment criterion",),
+    reads_sources=True,
+    roles=lambda step: {"adjusted for": step.premises[0].term.outcomes},
+)
+def adjust(setting: Setting, premises: Premises, effect: Effect) -> Conclusion:
+    """Premises: P(z|c) and P(y|x,z,c), straight from sources. Gives P(y|do(x),c)."""
+    graph, (weights, strata), pins = setting.graph, premises, agreed_pins(premises)
+    (y, x, c, active), z = effect, weights.term.outcomes
+    readings = [require(source.arguments_of(each), "each premise must be a source") for each in premises]
+    require(not (y | x) & ~active, "the study must leave the treatments and outcomes alone")
+    require(not z & pinned(graph, pins), "a pinned variable cannot be summed over")
+    require(not z & c, "a condition cannot be summed over")
+    require(effect.is_adjusted_by(graph, z), "the covariates must meet the adjustment criterion")
+    require(weights.term == canon(graph, z, c, active), "the first premise must be P(z|c)")
+    require(strata.term == canon(graph, y, x | z | c, active), "the second premise must be P(y|x,z,c)")
+    first_effects, fixed = effect.causal(graph) & graph.children[x], graph.everything & ~active
+    setting.separates(
+        "adjustment criterion", (y, x), z | c, fixed, x & graph.parents[first_effects], first_effects
+    )
+
+    def formula(*_: Expression) -> Expression:
+        leaves = (restricted(leaf_of(graph, *reading), dict(pins)) for reading in reversed(readings))
+        return summed(graph.named(z), fraction(leaves))
+
+    return Conclusion(canon(graph, y, c, active & ~x), pins, formula)
