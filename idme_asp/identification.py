@@ -1,77 +1,115 @@
 """From a problem to a result."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from idme_asp.errors import InputError
-from idme_asp.kernel.expression import formula_of
-from idme_asp.kernel.matrices import conditions_are_consistent
-from idme_asp.kernel.names import checked_rules
-from idme_asp.kernel.relabelled import is_labelled_once
+from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Step
+from idme_asp.kernel.step import Refusal
+from idme_asp.kernel.verify import verify
 from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.result import Result, Status
-from idme_asp.search.clock import Clock, OutOfTime
-from idme_asp.search.driver import NoFormula, Search
+from idme_asp.search.avoiding import setting_without
+from idme_asp.search.budget import Budget, OutOfTime
+from idme_asp.search.engine import BY_COVER, STRATEGIES, Proposal, Strategy, proposals
+from idme_asp.search.state import Findings, Search
+from idme_asp.search.studies.backdoor import designs
 
 
 def identify(
     graph: Any,
     data: str | Sequence[str] | None = None,
     query: str | None = None,
-    states: Mapping[str, int] | None = None,
+    states: Mapping[str, int | str] | None = None,
     rules: Iterable[str] | None = None,
     time_limit: float = 60,
     missing: Mapping[str, str] | None = None,
+    *,
+    effort: float = 1,
 ) -> Result:
     """Find a formula for `query` in terms of the distributions in `data`, or say why there is none.
 
     `graph` is text such as "x -> y; x <-> y", the path of a graph file, or a networkx or y0 graph. `states`
     declares numbers of states. `rules` names the rules to use beyond do-calculus; None means all. `missing`
-    maps each indicator to the variable that it records. Bad input raises `InputError`.
+    maps each indicator to the variable that it records. `effort` scales the work that the search may do.
+    Bad input raises `InputError`.
     """
-    return solve(make_problem(graph, data, query, states, missing), rules, time_limit)
+    budget = Budget(time_limit, effort)
+    return first_result(
+        Setting(make_problem(graph, data, query, states, missing), checked_rules(rules)), budget
+    )
 
 
 def solve(
-    problem: Problem, rules: Iterable[str] | None = None, time_limit: float = 60, *, closure: bool = True
+    problem: Problem,
+    rules: Iterable[str] | None = None,
+    time_limit: float = 60,
+    *,
+    effort: float = 1,
+    avoid: Iterable[str] = (),
+    closure: bool = True,
 ) -> Result:
     """`identify` for a checked problem. Without `closure`, the search ends after factorization and cover."""
-    return searched(Setting(problem, checked_rules(rules)), time_limit, closure=closure)
+    budget = Budget(time_limit, effort)
+    setting = setting_without(problem, checked_rules(rules), avoid)
+    return first_result(setting, budget, STRATEGIES if closure else BY_COVER)
 
 
-def searched(setting: Setting, time_limit: float, *, closure: bool = True) -> Result:
-    problem, clock = setting.problem, clock_for(time_limit)
+def adjusted_by(problem: Problem, covariates: Iterable[str], avoid: Iterable[str] = ()) -> Result | None:
+    """The adjustment formula for exactly these covariates, if they are a valid set that the sources have."""
+    setting, names = setting_without(problem, frozenset(), avoid), set(covariates)
+    if not names <= setting.graph.bit.keys():
+        return None
+    wanted = setting.graph.mask(names)
+    steps = (
+        (design.adjusted(setting, wanted) for design in designs(setting) if not wanted & ~design.available)
+        if wanted
+        else [Search(setting, Budget()).pool.read(setting.goal, setting.goal_pins)]
+    )
+    return next(verified((Proposal(setting, step) for step in steps if step), shorten=False), None)
+
+
+def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy] = STRATEGIES) -> Result:
+    problem, findings, budget.cuts = setting.problem, Findings(proves=not setting.omitted), 0
     try:
-        with clock.interrupt_deferred():
-            outcome = (search := Search(setting, clock, closure=closure)).run()
-            if isinstance(outcome, Step) and not conditions_are_consistent(setting, outcome):
-                setting.ranks.fix_undeclared()
-                outcome = (search := Search(setting, clock, closure=closure)).run()
+        with budget.interrupt_deferred():
+            search = Search(setting, budget, findings)
+            if result := _first_verified(search, strategies):
+                return result
     except OutOfTime:
-        return Result(problem, Status.TIMEOUT, reason=f"The time limit of {time_limit:g} s ended the search.")
-    if isinstance(outcome, NoFormula):
-        return Result(
-            problem, Status.NOT_IDENTIFIABLE if outcome.is_proved else Status.NOT_FOUND, reason=outcome.reason
-        )
-    return result_of(search.setting, outcome)
+        reason = f"The time limit of {budget.time_limit:g} s ended the search."
+        return Result(problem, Status.TIMEOUT, reason=reason)
+    if findings.refutation and findings.proves:
+        reason, is_final = findings.refutation
+        return Result(problem, Status.NOT_IDENTIFIABLE, reason=reason, rules_out_conditions=is_final)
+    was_cut, reasons = search.was_cut, ["The search found no formula.", *findings.notes]
+    if setting.omitted:
+        reasons = ["The search found no formula without what is to be avoided."]
+        whole = first_result(Setting(problem, setting.rules), budget, BY_COVER)
+        if whole.rules_out_conditions:
+            return whole
+    reasons[1:1] = ["It stopped at its bound on work, before it had tried everything."] * was_cut
+    return Result(problem, Status.NOT_FOUND, reason=" ".join(reasons), was_cut=was_cut)
 
 
-def result_of(setting: Setting, last: Step, *, shorten: bool = True) -> Result:
-    if (
-        last.term != setting.goal
-        or last.unknowns
-        or not is_labelled_once(last)
-        or not setting.goal_pins.issuperset(last.pins)
-    ):
-        raise AssertionError("the derivation does not end in the query")
-    status = Status.IDENTIFIED_IF if last.assumptions else Status.IDENTIFIED
-    return Result(setting.problem, status, formula_of(setting, last, shorten=shorten), last)
+def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | None:
+    setting = search.setting
+    for proposal in proposals(search, strategies):
+        if result := next(verified([proposal]), None):
+            return result
+        if setting.ranks.undeclared:
+            # Its conditions have asked for numbers of states that contradict each other.
+            setting.ranks.fix_undeclared()
+            return _first_verified(Search(setting, search.budget), strategies)
+    return None
 
 
-def clock_for(time_limit: float) -> Clock:
-    if not isinstance(time_limit, Real) or not time_limit > 0:
-        raise InputError(f"time limit: expected a positive number of seconds, but got {time_limit!r}")
-    return Clock(float(time_limit))
+def verified(found: Iterable[Proposal], *, shorten: bool = True) -> Iterator[Result]:
+    """A result for each proposal that the kernel accepts. There is no other way to a formula."""
+    for setting, last in found:
+        try:
+            derivation = verify(setting, last, shorten=shorten)
+        except Refusal:
+            continue
+        status = Status.IDENTIFIED_IF if derivation.last.assumptions else Status.IDENTIFIED
+        yield Result(setting.problem, status, derivation.formula, derivation)

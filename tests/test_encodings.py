@@ -15,7 +15,7 @@ from idme_asp.problem.bits import members
 from idme_asp.problem.files import problem_from_dict, read_problem
 from idme_asp.problem.term import Term, c_factors, canon, free
 from idme_asp.search import solver
-from idme_asp.search.exhaust import Exhaustion
+from idme_asp.search.closure.splits import Splits
 from idme_asp.search.solver import facts_about, graph_facts
 
 ROOT = Path(__file__).parent.parent
@@ -139,7 +139,7 @@ def test_the_printed_facts_solve_by_the_printed_command(instance, encoding, atom
 def test_the_encodings_and_no_closure_find_the_proxies_of_the_paper(instance, proxies, monkeypatch):
     used, original = [], solver.encoding
     monkeypatch.setattr(solver, "encoding", lambda name: used.append(name) or original(name))
-    monkeypatch.delattr(Exhaustion, "conditional")
+    monkeypatch.delattr(Splits, "inverses")
     assert solve(read_problem(ROOT / "instances" / "paper" / f"{instance}.toml")).formula
     assert [name for name in used if name in proxies] == proxies
     assert used[-2:] == ["factorization", "cover"]

@@ -8,9 +8,9 @@ import pytest
 from idme_asp import Table, generate
 from idme_asp.expression.tree import Probability, Product, Quotient, Solve, Sum
 from idme_asp.formula import Formula
-from idme_asp.identification import result_of
+from idme_asp.identification import verified
+from idme_asp.kernel.rules.adjustment import adjust
 from idme_asp.listing import list_formulas
-from idme_asp.listing.avoiding import setting_without
 from idme_asp.listing.sameness import Distinct, NormalForms
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.bits import subsets
@@ -18,10 +18,11 @@ from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import Term, c_factors
 from idme_asp.result import Result, Status
-from idme_asp.search.clock import Clock
-from idme_asp.search.cover import assembled
-from idme_asp.search.pool import Pool
+from idme_asp.search.avoiding import setting_without
+from idme_asp.search.budget import Budget
 from idme_asp.search.solver import Solver
+from idme_asp.search.studies.cover import assembled
+from idme_asp.search.studies.pool import Pool
 
 
 def arbitrary_tables(problem):
@@ -71,7 +72,7 @@ def by_every_projection(problem):
         setting = setting_without(problem, frozenset(), graph.named(avoided))
         views = setting_without(problem, frozenset(), ()).views
         setting.views = [v._replace(outcomes=v.outcomes & ~avoided) for v in views if v.outcomes & ~avoided]
-        pool, goal = Pool(setting, Clock(60)), setting.goal
+        pool, goal = Pool(setting, Budget(60)), setting.goal
         for dropped in subsets(goal.summed):
             factors = c_factors(graph, Term(goal.variables & ~dropped, 0, dropped))
             able = [[study for study in pool.studies if pool.levels(study, factor)] for factor in factors]
@@ -81,7 +82,7 @@ def by_every_projection(problem):
             ):
                 for studies in product(*able):
                     steps = list(map(pool.derive, studies, factors))
-                    yield result_of(setting, assembled(pool, steps, goal), shorten=False).formula
+                    yield next(verified([(setting, assembled(pool, steps, goal))], shorten=False)).formula
 
 
 @pytest.mark.parametrize(("family", "size", "count"), [("classic", 7, 20), ("studies", 6, 25)])
@@ -93,7 +94,7 @@ def test_every_formula_of_every_projection_is_listed_and_the_rest_are_adjustment
         expected = {rounded(formula.evaluate(tables).values) for formula in by_every_projection(problem)}
         assert expected <= listed_values(problem, tables), drawn
         for result in list(list_formulas(problem, rules=[]))[1:]:
-            is_projection = result.derivation.last.rule.name not in ("adjust", "source")
+            is_projection = result.derivation.last.premises and result.derivation.last.rule is not adjust
             assert not is_projection or rounded(result.formula.evaluate(tables).values) in expected
         compared += len(expected)
     assert compared > count
@@ -129,7 +130,7 @@ def test_normal_forms_see_through_order_and_the_chain_rule():
 
 
 def answer_sets(encodings, facts, *options):
-    answers = Solver(encodings, facts, Clock(60), "--project", *options).answers(0)
+    answers = Solver(encodings, facts, Budget(60), "--project", *options).answers(0)
     return [{str(symbol.arguments[0]) for symbol in answer} for answer in answers]
 
 

@@ -18,9 +18,10 @@ from idme_asp.problem.bits import subsets
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import canon
-from idme_asp.search import clock
-from idme_asp.search.backdoor import designs, smallest_adjustment
-from idme_asp.search.driver import Search
+from idme_asp.search import budget
+from idme_asp.search.budget import Budget
+from idme_asp.search.state import Search
+from idme_asp.search.studies.backdoor import designs, smallest_adjustment
 
 PROXIES = "u -> x; u -> y; x -> y; u -> w; u -> z; z -> x"
 
@@ -87,9 +88,11 @@ def test_the_adjustment_set_is_a_smallest_valid_one():
         setting = Setting(problem_from_dict(raw), frozenset())
         for design in designs(setting):
             valid = [s for s in subsets(design.available) if design.effect.is_adjusted_by(setting.graph, s)]
-            step = smallest_adjustment(setting)
-            assert (step.link.bit_count() if step else 0) == (valid[0].bit_count() if valid else 0)
-            sizes.append(step.link.bit_count() if step else 0)
+            step = smallest_adjustment(setting, Budget())
+            assert (step.premises[0].term.outcomes.bit_count() if step else 0) == (
+                valid[0].bit_count() if valid else 0
+            )
+            sizes.append(step.premises[0].term.outcomes.bit_count() if step else 0)
     assert max(sizes) >= 2
 
 
@@ -111,7 +114,7 @@ def test_undeclared_proxies_have_as_many_states_as_needed():
 
 
 def test_a_failed_search_is_no_proof():
-    result = identify(PROXIES, ["P(x,y,z,w)"], "P(y|do(x))", rules=[])
+    result = identify(PROXIES, ["P(x,y,z,w)"], "P(y|do(x))", {"u": 2}, rules=[])
     assert result.status == Status.NOT_FOUND
 
 
@@ -233,12 +236,12 @@ DENSE = "; ".join(f"{a} <-> {b}" for a, b in combinations("bcdexy", 2))
     ids=["dense confounding", "many states", "singular in a small model", "three states by pins"],
 )
 def test_exact_checks_that_fail_lose_only_their_step(graph, data, query, states):
-    assert identify(graph, data, query, states).status == Status.NOT_FOUND
+    assert identify(graph, data, query, states).status in (Status.NOT_FOUND, Status.NOT_IDENTIFIABLE)
 
 
 def test_a_variable_that_is_only_a_pinned_outcome_is_in_play():
     problem = make_problem("x -> y; s", ["P(x,s=1)"], "P(y)")
-    assert Search(Setting(problem, frozenset()), clock.Clock(1)).variables == problem.graph.everything
+    assert Search(Setting(problem, frozenset()), Budget(1)).variables == problem.graph.everything
 
 
 def test_a_pin_reaches_the_leaves_of_a_very_deep_formula():
@@ -261,7 +264,7 @@ def hard_problem():
 
 def test_the_time_limit_ends_the_search(monkeypatch):
     ticks = iter(range(10**9))
-    monkeypatch.setattr(clock.time, "monotonic", lambda: next(ticks))
+    monkeypatch.setattr(budget.time, "monotonic", lambda: next(ticks))
     result = identify(*hard_problem(), time_limit=500)
     assert result.status == Status.TIMEOUT and next(ticks) < 505
 

@@ -18,7 +18,7 @@ def data_of(*arguments, **options):
 
 
 def test_a_confounder_that_cannot_be_measured_calls_for_an_outside_study_or_an_experiment():
-    assert data_of(GRAPH, ["P(x,y,w)"], EFFECT, apart=APART) == [["P(x,y,w)", "P(w|u)"], ["P(x,y,w)", EFFECT]]
+    assert data_of(GRAPH, ["P(x,y,w)"], EFFECT, apart=APART) == [["P(x,y,w)", EFFECT], ["P(x,y,w)", "P(w|u)"]]
 
 
 def test_to_measure_the_confounder_is_cheapest_unless_costs_say_otherwise():
@@ -26,8 +26,8 @@ def test_to_measure_the_confounder_is_cheapest_unless_costs_say_otherwise():
     found = suggest(GRAPH, ["P(x,y,w)"], EFFECT, costs={"measure:u": 7.5, "experiment": 0})
     assert [(each.cost, each.additions[0].kind) for each in found] == [
         (0, "experiment"),
-        (3, "validation"),
         (7.5, "measure"),
+        (3, "validation"),
     ]
 
 
@@ -60,7 +60,8 @@ def test_identify_confirms_each_suggestion_and_none_contains_another(family, siz
     for drawn in generate(family, size, count):
         del drawn["id"]
         found = suggest(**drawn, rules=["invert", "proxy"], limit=3)
-        assert [each.cost for each in found] == sorted(each.cost for each in found)
+        order = [(bool(each.result.conditions), each.cost) for each in found]
+        assert order == sorted(order)
         assert not any(parts_of(a.additions) < parts_of(b.additions) for a, b in permutations(found, 2))
         for suggestion in found:
             again = drawn | {"data": suggestion.data}

@@ -5,15 +5,16 @@ import json
 from contextlib import suppress
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
-from idme_asp.identification import clock_for
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
-from idme_asp.search.aimed import lacking
-from idme_asp.search.clock import Clock, OutOfTime
-from idme_asp.search.cover import Cover
-from idme_asp.search.driver import Search
-from idme_asp.search.pool import Pool
-from idme_asp.search.proxies import double_proxy_facts, single_proxy_facts
+from idme_asp.problem.bits import members
+from idme_asp.search.budget import Budget, OutOfTime
+from idme_asp.search.engine import STRATEGIES, proposals
+from idme_asp.search.state import Search
+from idme_asp.search.studies.cover import Cover
+from idme_asp.search.studies.gaps import lacking
+from idme_asp.search.studies.pool import Pool
+from idme_asp.search.studies.proxies import Facts, double_proxy_facts, single_proxy_facts
 
 FILES = {
     "cover": ("factorization", "cover"),
@@ -31,36 +32,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    setting, clock = (
+    setting, budget = (
         Setting(problem_from(options), checked_rules(options.rules)),
-        clock_for(options.time_limit),
+        Budget(options.time_limit, options.effort),
     )
     facts = (
-        _cover_facts(setting, clock)
+        _cover_facts(setting, budget)
         if options.encoding == "cover"
         else _proxy_facts(setting, options.encoding)
     )
     files = " ".join(f"asp/{name}.lp" for name in FILES[options.encoding])
     print(f"% Solve with: python -m clingo --heuristic=Domain {files} THIS_FILE")
-    for number, name in enumerate(setting.graph.names):
-        print(f"% {number} is {json.dumps(name, ensure_ascii=False)}")
-    print(facts or "% No source sums out a variable that this encoding could use as a link.")
+    for number, variable in enumerate(facts.variables if facts else ()):
+        print(f"% {number} is {json.dumps(setting.graph.names[variable], ensure_ascii=False)}")
+    print(facts.text if facts else "% No source sums out a variable that this encoding could use as a link.")
     return 0
 
 
-def _cover_facts(setting: Setting, clock: Clock) -> str:
+def _cover_facts(setting: Setting, budget: Budget) -> Facts:
     """After the search, so that the factors which proxies give are among them."""
-    search = Search(setting, clock)
+    search = Search(setting, budget)
     with suppress(OutOfTime):
-        search.run()
-    search.pool.clock = Clock(float("inf"))
+        next(proposals(search, STRATEGIES), None)
+    search.pool.budget = Budget()
     search.cover.update()
-    return search.cover.facts()
+    return Facts(search.cover.facts(), members(setting.graph.everything))
 
 
-def _proxy_facts(setting: Setting, encoding: str) -> str | None:
+def _proxy_facts(setting: Setting, encoding: str) -> Facts | None:
     """For the first lacking factor, or the first study, that has any."""
-    pool, goal, everything = Pool(setting, Clock(float("inf"))), setting.goal, setting.graph.everything
+    pool, goal, everything = Pool(setting, Budget()), setting.goal, setting.graph.everything
     if encoding == "double-proxy":
         programs = (
             double_proxy_facts(pool, factor, goal, everything) for factor in lacking(Cover(pool, goal))

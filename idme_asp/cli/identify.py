@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="use only formulas without this variable or source; may be repeated",
     )
     parser.add_argument("--explain", action="store_true", help="also print the steps of the derivation")
+    parser.add_argument("--certificate", metavar="FILE", help="write the proof there, for `idme verify`")
     parser.add_argument("--format", choices=["text", "latex", "json"], default="text", help="default: text")
 
 
@@ -42,28 +44,26 @@ def run(options: argparse.Namespace) -> int:
         raise InputError(
             "--sufficient-sources lists no formulas, so it takes no --limit, --avoid or --explain"
         )
+    if options.certificate and (options.all or options.limit or options.sufficient_sources):
+        raise InputError("--certificate is for one formula; in Python, each listed result has its own")
     problem = problem_from(options)
     if options.sufficient_sources:
         return _list_sources(problem, options)
     if options.all or options.limit:
         return _list_formulas(problem, options)
-    result = _first(problem, options)
+    result = solve(problem, options.rules, options.time_limit, effort=options.effort, avoid=options.avoid)
+    if options.certificate and result.formula:
+        Path(options.certificate).write_text(result.certificate() + "\n", encoding="utf-8")
     print(_json(_entry(result, options)) if options.format == "json" else _shown(result, options))
     return FOUND if result.formula else NONE_FOUND
-
-
-def _first(problem: Problem, options: argparse.Namespace) -> Result:
-    if not options.avoid:
-        return solve(problem, options.rules, options.time_limit)
-    from idme_asp.listing import list_formulas
-
-    return list_formulas(problem, options.rules, options.time_limit, options.avoid, 1).first
 
 
 def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
     from idme_asp.listing import list_formulas
 
-    listing = list_formulas(problem, options.rules, options.time_limit, options.avoid, options.limit)
+    listing = list_formulas(
+        problem, options.rules, options.time_limit, options.avoid, options.limit, options.effort
+    )
     entries, count = [], 0
     for count, result in enumerate(listing, 1):
         if options.format == "json":
@@ -82,7 +82,7 @@ def _list_formulas(problem: Problem, options: argparse.Namespace) -> int:
 def _list_sources(problem: Problem, options: argparse.Namespace) -> int:
     from idme_asp.listing import sufficient_sources
 
-    sets = sufficient_sources(problem, options.rules, options.time_limit)
+    sets = sufficient_sources(problem, options.rules, options.time_limit, options.effort)
     if options.format == "json":
         print(_json({"sufficient_sources": sets, "complete": sets.complete, "note": sets.note}))
     else:
@@ -97,7 +97,7 @@ def _shown(result: Result, options: argparse.Namespace, number: str = "") -> str
         parts += [_remark(f"note: {note}", options) for note in result.notes]
     else:
         parts = [_remark(number + str(result), options)]
-    if options.explain and result.derivation:
+    if options.explain:
         parts += ["", _remark(result.explain(), options)]
     return "\n".join(parts)
 
@@ -111,7 +111,7 @@ def _entry(result: Result, options: argparse.Namespace) -> dict[str, Any]:
     entry = result.to_dict()
     if result.formula:
         entry |= {"latex": result.formula.to_latex(), "stored": json.loads(result.formula.to_json())}
-    if options.explain and result.derivation:
+    if options.explain:
         entry["explanation"] = result.explain()
     return entry
 

@@ -85,7 +85,14 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
     parser.register("action", None, _Once)
     add = parser.add_argument_group("the search").add_argument
     add("--rules", type=_rules, metavar="none|A,B", help="the rules to use beyond do-calculus (default: all)")
-    add("--time-limit", type=_seconds, default=60.0, metavar="SECONDS", help="for one problem (default: 60)")
+    add(
+        "--effort",
+        type=_positive,
+        default=1.0,
+        metavar="TIMES",
+        help="scales the search's work (default: 1)",
+    )
+    add("--time-limit", type=_positive, default=60.0, metavar="SECONDS", help="for one problem (default: 60)")
 
 
 def _rules(text: str) -> list[str] | None:
@@ -93,10 +100,10 @@ def _rules(text: str) -> list[str] | None:
     return None if names == ["all"] else [] if names == ["none"] else names
 
 
-def _seconds(text: str) -> float:
+def _positive(text: str) -> float:
     try:
-        if (seconds := float(text)) > 0:
-            return seconds
+        if (number := float(text)) > 0:
+            return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"expected a positive number of seconds but found {text!r}")
+    raise argparse.ArgumentTypeError(f"expected a positive number but found {text!r}")

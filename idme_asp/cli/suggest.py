@@ -7,8 +7,9 @@ import re
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, one_each, problem_from
 from idme_asp.errors import InputError
 from idme_asp.problem.names import QUOTED, excerpt
+from idme_asp.search.budget import Budget
 from idme_asp.suggestion.api import USUAL_LIMIT, suggestions_for
-from idme_asp.suggestion.budget import USUAL_COSTS, Budget
+from idme_asp.suggestion.costs import USUAL_COSTS, Costs
 
 _ITEM = rf'(?:{QUOTED}|[^,"])+'
 
@@ -32,15 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     problem = problem_from(options)
     costs = one_each("--cost", map(_cost, _items(options.cost)))
-    budget = Budget(problem.graph, costs, _items(options.exclude), _apart(options.apart))
-    found = suggestions_for(problem, budget, options.rules, options.time_limit, options.limit)
+    prices = Costs(problem.graph, costs, _items(options.exclude), _apart(options.apart))
+    found = suggestions_for(
+        problem, prices, options.rules, Budget(options.time_limit, options.effort), options.limit
+    )
     if options.format == "json":
         print(json.dumps(found.to_dict(), ensure_ascii=False))
     elif found.result.formula:
         print(found.note, found.result, sep="\n")
     elif options.formulas:
         for number, suggestion in enumerate(found, 1):
-            print(f"{number}. {suggestion}", *str(suggestion.result).splitlines()[1:], sep="\n   ")
+            print(f"{number}. {suggestion}", *str(suggestion.result.formula).splitlines(), sep="\n   ")
         print(found.note)
     else:
         print(found)

@@ -8,18 +8,18 @@ from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.kernel.views import View
 from idme_asp.listing.choices import Choices
-from idme_asp.search.backdoor import Design, designs
-from idme_asp.search.clock import Clock
+from idme_asp.search.budget import Budget
 from idme_asp.search.solver import facts_about, graph_facts
+from idme_asp.search.studies.backdoor import Design, designs
 
 
 class Adjustments:
-    def __init__(self, setting: Setting, clock: Clock) -> None:
+    def __init__(self, setting: Setting, budget: Budget) -> None:
         self.setting = setting
         graph = setting.graph
         by_strata: dict[View, list[Design]] = defaultdict(list)
         for design in designs(setting):
-            clock.check()
+            budget.check_time()
             effect = design.effect
             # If any available set is valid, then so is the set of all the available ancestors.
             named = effect.outcomes | effect.treatments | effect.conditions
@@ -27,8 +27,8 @@ class Adjustments:
                 by_strata[design.strata].append(design)
         self._groups = []
         for group in by_strata.values():
-            clock.check()
-            choices = Choices(("size", "term", "adjustment"), adjustment_facts(setting, group), clock)
+            budget.check_time()
+            choices = Choices(("size", "term", "adjustment"), adjustment_facts(setting, group), budget)
             self._groups.append((group, choices))
         self.largest = max((choices.everything.bit_count() for _, choices in self._groups), default=0)
 

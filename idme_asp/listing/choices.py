@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import clingo
 
 from idme_asp.problem.bits import members, singletons
-from idme_asp.search.clock import Clock
+from idme_asp.search.budget import Budget
 from idme_asp.search.solver import Answer, Solver, atom, numbers
 
 
@@ -27,8 +27,8 @@ def mask_in(answer: Answer, predicate: str) -> int:
 class Choices:
     """The sets chosen/1 of a program, as masks."""
 
-    def __init__(self, encodings: Iterable[str], facts: str, clock: Clock, *options: str) -> None:
-        self.solver = Solver(encodings, facts, clock, *options)
+    def __init__(self, encodings: Iterable[str], facts: str, budget: Budget, *options: str) -> None:
+        self.solver = Solver(encodings, facts, budget, *options)
         found = self.solver.control.symbolic_atoms.by_signature("chosen", 1)
         self._atoms = {each.symbol.arguments[0].number: each.symbol for each in found}
         self.everything = sum(1 << number for number in self._atoms)
@@ -64,7 +64,7 @@ def grown(failing: int, others: int, suffices: Callable[[int], object]) -> int:
 def minimal_sets(
     costs: Sequence[int],
     used_of: Callable[[int], int | None],
-    clock: Clock,
+    budget: Budget,
     clashes: Iterable[tuple[int, int]] = (),
     is_too_dear: Callable[[int], bool] = lambda _: False,
 ) -> Iterator[int]:
@@ -75,7 +75,7 @@ def minimal_sets(
     """
     facts = [f"cost({item},{cost})." for item, cost in enumerate(costs)]
     facts += [f"clash({item},{other})." for item, other in clashes]
-    choices = Choices(["cheapest"], " ".join(facts), clock, "--opt-strategy=usc")
+    choices = Choices(["cheapest"], " ".join(facts), budget, "--opt-strategy=usc")
     sufficient: list[int] = []
 
     def suffices(chosen: int) -> bool:

@@ -1,32 +1,37 @@
 """Every exact cover of the query by known c-factors, and every study that gives a factor."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.rules.calculus import source
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
 from idme_asp.problem.term import Term
-from idme_asp.search.clock import Clock
-from idme_asp.search.cover import Cover
-from idme_asp.search.pool import Pool, Study
+from idme_asp.search.budget import Budget
+from idme_asp.search.engine import JOINS
 from idme_asp.search.solver import Solver, atom, numbers
+from idme_asp.search.studies.cover import Cover
+from idme_asp.search.studies.pool import Pool, Study
 
 
 class JoinedPool(Pool):
     """The sources and their joins. A join of two sources is kept even if other sources give as much."""
 
-    def __init__(self, setting: Setting, clock: Clock) -> None:
-        super().__init__(setting, clock)
+    def __init__(self, setting: Setting, budget: Budget) -> None:
+        super().__init__(setting, budget)
         self._spare: list[Study] = []
+        budget.grant(JOINS.work)
         self.join()
+        budget.grant(math.inf)
         self.studies += self._spare
 
     def add(self, step: Step) -> bool:
         if not is_whole(self, step):
             return False
         is_new = super().add(step)
-        if not is_new and all(premise.rule == "source" for premise in step.premises):
+        if not is_new and all(premise.rule is source for premise in step.premises):
             self._spare.append(Study(step, step))
         return is_new
 
@@ -44,7 +49,7 @@ def every_cover(cover: Cover, with_one_of: Sequence[Term] = ()) -> Iterator[list
     if sum(factor.variables.bit_count() for factor in factors) == cover.covered.bit_count():
         yield factors  # they do not overlap, so there is nothing to choose
         return
-    solver = Solver(("factorization", "cover"), cover.facts(), cover.pool.clock, "--opt-mode=ignore")
+    solver = Solver(("factorization", "cover"), cover.facts(), cover.pool.budget, "--opt-mode=ignore")
     if with_one_of:
         solver.require_one((atom("used", factors.index(factor)), True) for factor in with_one_of)
     while (answer := next_answer(solver)) is not None:

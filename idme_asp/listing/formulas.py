@@ -2,26 +2,26 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
 
 from idme_asp.errors import InputError
-from idme_asp.identification import clock_for, result_of, searched
-from idme_asp.kernel.calculus import within
-from idme_asp.kernel.matrices import conditions_are_consistent
-from idme_asp.kernel.names import checked_rules
+from idme_asp.identification import first_result, verified
+from idme_asp.kernel.rulebook import checked_rules
+from idme_asp.kernel.rules.calculus import within
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Step
-from idme_asp.kernel.views import views_of
 from idme_asp.listing.adjustments import Adjustments
-from idme_asp.listing.avoiding import setting_without
 from idme_asp.listing.covers import JoinedPool
+from idme_asp.listing.later_rules import by_later_rules
 from idme_asp.listing.projections import Projections
 from idme_asp.listing.proxies import with_conditions
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
-from idme_asp.search.clock import Clock, OutOfTime
+from idme_asp.search.avoiding import setting_without
+from idme_asp.search.budget import Budget, OutOfTime
+from idme_asp.search.engine import Found, Strategy, proposals
+from idme_asp.search.state import Search
 
 
 def list_formulas(
@@ -30,9 +30,11 @@ def list_formulas(
     time_limit: float = 60,
     avoid: Iterable[str] = (),
     limit: int | None = None,
+    effort: float = 1,
 ) -> "Listing":
     check_count(limit)
-    return Listing(setting_without(problem, checked_rules(rules), avoid), time_limit, limit)
+    setting = setting_without(problem, checked_rules(rules), avoid)
+    return Listing(setting, Budget(time_limit, effort), limit)
 
 
 def check_count(limit: int | None) -> None:
@@ -43,23 +45,19 @@ def check_count(limit: int | None) -> None:
 class Listing(Iterator[Result]):
     """An iterator of results. Once it has ended, `complete` and `note` say why."""
 
-    def __init__(self, setting: Setting, time_limit: float, limit: int | None) -> None:
+    def __init__(self, setting: Setting, budget: Budget, limit: int | None) -> None:
         self.complete = False
         self.note = "The listing has not ended yet."
         self._setting = setting
-        self._clock = clock_for(time_limit)
-        self._time_limit = self._seconds_left = float(time_limit)
+        self._budget = budget
+        self._seconds_left = budget.time_limit
         self._results = self._listed(limit)
 
     @cached_property
     def first(self) -> Result:
         """The result of the search for one formula. If the listing is empty, it has the reason."""
-        started, setting = time.monotonic(), self._setting
-        result = searched(setting, self._time_limit)
-        self._seconds_left -= time.monotonic() - started
-        if result.status == Status.NOT_FOUND and setting.views != views_of(setting.problem):
-            return replace(result, reason="The search found no formula without what is to be avoided.")
-        return result
+        with self._timed():
+            return first_result(self._setting, self._budget)
 
     @property
     def status(self) -> Status:
@@ -67,11 +65,16 @@ class Listing(Iterator[Result]):
 
     def __next__(self) -> Result:
         self.first  # noqa: B018 (it keeps its own time)
-        self._clock.deadline = time.monotonic() + self._seconds_left
-        try:
+        with self._timed():
             return next(self._results)
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        self._budget.deadline = time.monotonic() + self._seconds_left
+        try:
+            yield
         finally:
-            self._seconds_left = self._clock.deadline - time.monotonic()
+            self._seconds_left = self._budget.deadline - time.monotonic()
 
     def __repr__(self) -> str:
         return f"<Listing: {self.note}>"
@@ -88,9 +91,10 @@ class Listing(Iterator[Result]):
                     ending = "The limit cut the listing"
                     break
             else:
-                self.complete = True
+                self.complete = not self._budget.cuts
+                ending = ending if self.complete else "The bound on work cut the listing"
         except OutOfTime:
-            ending = f"The time limit of {self._time_limit:g} s cut the listing"
+            ending = f"The time limit of {self._budget.time_limit:g} s cut the listing"
         counted = f"{count} formula{'s' * (count != 1)}"
         self.note = f"{ending}: {counted}." if self.complete else f"{ending} at {counted}; there may be more."
 
@@ -98,23 +102,28 @@ class Listing(Iterator[Result]):
         yield self.first
         from idme_asp.listing.sameness import Distinct
 
-        setting = self._setting
-        distinct = Distinct(setting.problem)
+        distinct = Distinct(self._setting.problem)
         distinct.add(self.first)
-        for step in derivations(setting, self._clock):
-            self._clock.check()
-            if step and setting.goal_pins.issuperset(step.pins) and conditions_are_consistent(setting, step):
-                result = result_of(setting, step, shorten=False)
-                if distinct.add(result):
-                    yield result
+        found = proposals(Search(self._setting, self._budget), LISTING)
+        for result in verified(found, shorten=False):
+            self._budget.check_time()
+            if distinct.add(result):
+                yield result
 
 
-def derivations(setting: Setting, clock: Clock) -> Iterator[Step | None]:
-    """All that follows the first formula, with repeats. None stands for a step that the core refused."""
-    yield from (within(setting, view, setting.goal) for view in setting.views)
-    pool = JoinedPool(setting, clock)
-    adjustments, projections = Adjustments(setting, clock), Projections(pool)
+def _from_each_source(search: Search) -> Found:
+    return (within(search.setting, view, search.setting.goal) for view in search.setting.views)
+
+
+def _from_whole_studies(search: Search) -> Found:
+    pool = JoinedPool(search.setting, search.budget)
+    adjustments, projections = Adjustments(search.setting, search.budget), Projections(pool)
     for size in range(max(adjustments.largest, projections.largest) + 1):
         yield from adjustments.of_size(size)
         yield from projections.of_size(size)
     yield from with_conditions(pool)
+    search.budget.cuts = 0  # a call of clingo that was cut has been repeated to its end
+
+
+# All that follows the first formula, with repeats.
+LISTING = (Strategy(_from_each_source), Strategy(_from_whole_studies), Strategy(by_later_rules))

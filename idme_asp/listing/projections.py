@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from itertools import product
 
-from idme_asp.kernel.calculus import within
+from idme_asp.kernel.rules.calculus import margin, within
 from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import Choices, grown
 from idme_asp.listing.covers import every_cover, every_way, gives_factor
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.search.cover import Cover, assembled
-from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import facts_about, graph_facts
+from idme_asp.search.studies.cover import Cover, assembled
+from idme_asp.search.studies.pool import Pool, Study
 
 MOST_REMEMBERED = 20_000
 
@@ -33,7 +33,7 @@ class Projections:
         self._choices = None
         self.largest = 0
         if all(self._able.values()):
-            self._choices = Choices(("size", "projection"), self.facts(), pool.clock)
+            self._choices = Choices(("size", "projection"), self.facts(), pool.budget)
             self.largest = self._choices.everything.bit_count()
 
     def facts(self) -> str:
@@ -78,7 +78,7 @@ class Projections:
         used, waiting, seen = 0, [last], {last}
         for step in waiting:
             used |= free(self.pool.graph, step.term)
-            if not (step.rule == "margin" and step.premises[0] in self._joins):
+            if not (step.rule is margin and step.premises[0] in self._joins):
                 waiting += (fresh := set(step.premises) - seen)
                 seen |= fresh
         return used
@@ -89,7 +89,7 @@ class Projections:
         ways = cache(partial(every_way, pool))
         for factors in every_cover(Cover(pool, self.goal)):
             for steps in product(*map(ways, factors)):
-                pool.clock.check()
+                pool.budget.check_time()
                 if step := assembled(pool, list(steps), self.goal):
                     yield step
 
@@ -98,7 +98,7 @@ class Projections:
         return any(self._reaches(study, variable, kept) for study in self._able[variable])
 
     def _reaches(self, whole: Study, variable: int, kept: int) -> bool:
-        self.pool.clock.check()
+        self.pool.budget.check_time()
         study = self._keeping(whole, kept)
         if not study or not variable & study.step.term.variables:
             return False
@@ -115,6 +115,6 @@ class Projections:
         term = study.step.term
         if outcomes == term.outcomes:
             return study
-        margin = canon(self.pool.graph, outcomes, term.conditions, term.variables)
-        step = within(self.pool.setting, study.origin, margin) if outcomes else None
+        narrower = canon(self.pool.graph, outcomes, term.conditions, term.variables)
+        step = within(self.pool.setting, study.origin, narrower) if outcomes else None
         return Study(step, study.origin) if step else None

@@ -8,18 +8,18 @@ from itertools import product
 
 import clingo
 
-from idme_asp.kernel.calculus import within
-from idme_asp.kernel.matrices import invert, proxy
+from idme_asp.kernel.rules.calculus import within
+from idme_asp.kernel.rules.matrices import invert, proxy
 from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
 from idme_asp.listing.covers import every_cover, every_way, gives_factor, is_whole
-from idme_asp.problem.term import Term, c_factors, free
-from idme_asp.search.cover import Cover, assembled
-from idme_asp.search.pool import Pool, Study
-from idme_asp.search.proxies import double_proxy_facts, single_proxy_facts, terms_in
+from idme_asp.problem.term import Term, free
 from idme_asp.search.solver import Solver
+from idme_asp.search.studies.cover import Cover, assembled
+from idme_asp.search.studies.gaps import finest_factors
+from idme_asp.search.studies.pool import Pool, Study
+from idme_asp.search.studies.proxies import Facts, double_proxy_facts, sides_in, single_proxy_facts
 
-_SIDES = ("left(target)", "right(middle)", "left(middle)", "right(target)")
 _NO_NEW_QUERY = (clingo.Function("wanted", [clingo.Function("last")]), False)
 
 
@@ -51,9 +51,15 @@ def with_conditions(pool: Pool) -> Iterator[Step | None]:
 def _by_proxies(pool: Pool, step: Step, factor: Term) -> list[Step]:
     """The factor from the step, unless it has nothing to do with the step's link."""
     study = Study(step, step)
-    if not step.link & (factor.variables | free(pool.graph, factor)) or not gives_factor(pool, study, factor):
+    if not _link(step) & (factor.variables | free(pool.graph, factor)) or not gives_factor(
+        pool, study, factor
+    ):
         return []
     return list(filter(None, [_taken_from(pool, study, factor)]))
+
+
+def _link(step: Step) -> int:
+    return step.matrix.link if step.matrix else 0
 
 
 def _taken_from(pool: Pool, study: Study, term: Term) -> Step | None:
@@ -70,9 +76,7 @@ def _proxy_steps(pool: Pool, cover: Cover) -> Iterator[Step]:
     rules, turns = pool.setting.rules, deque[Iterator[Step]]()
     if "proxy" in rules:
         cover.update()
-        hidden = cover.goal.summed & ~pool.setting.measured
-        finest = c_factors(pool.graph, Term(cover.goal.variables & ~hidden, 0, hidden))
-        factors = dict.fromkeys([*finest, *cover.missed, *cover.prices])
+        factors = dict.fromkeys([*finest_factors(cover), *cover.missed, *cover.prices])
         turns += [_double_proxies(pool, factor) for factor in factors]
     restored: set[frozenset[Step | Study]] = set()
     errors = cache(partial(_from_each_study, pool))
@@ -82,7 +86,7 @@ def _proxy_steps(pool: Pool, cover: Cover) -> Iterator[Step]:
             # The order in which links are restored makes no difference.
             if (longer := history | {step.premises[1]}) not in restored:
                 restored.add(longer)
-                turns.appendleft(single_proxies(Study(step, step), linkable & ~step.link, longer))
+                turns.appendleft(single_proxies(Study(step, step), linkable & ~_link(step), longer))
                 yield step
 
     if "invert" in rules:
@@ -98,11 +102,11 @@ def _double_proxies(pool: Pool, factor: Term) -> Iterator[Step]:
     facts = double_proxy_facts(pool, factor, pool.setting.goal, pool.graph.everything)
     if facts is None:
         return
-    solver = Solver(("term", "split", "double_proxy"), facts, pool.clock, "--heuristic=Domain")
+    solver = Solver(("term", "split", "double_proxy"), facts.text, pool.budget, "--heuristic=Domain")
     solver.require_one([_NO_NEW_QUERY])
     ways = cache(partial(_from_each_study, pool))
-    for terms, link in _distinct_answers(solver, {"target", "outer", "middle", "last"}):
-        sides = tuple(terms[name] for name in _SIDES)
+    for terms, link in _distinct_answers(solver, facts, {"target", "outer", "middle", "last"}):
+        sides = sides_in(terms)
         if sides[0] == sides[2] or sides[1] == sides[3]:
             continue  # the factor would be one of its own premises
         for premises in product(*(ways(terms[name]) for name in ("outer", "middle", "last"))):
@@ -118,26 +122,29 @@ def _single_proxies(
     facts = single_proxy_facts(pool, main, linkable)
     if facts is None:
         return
-    solver = Solver(("term", "split", "single_proxy"), facts, pool.clock, "--heuristic=Domain")
-    for terms, link in _distinct_answers(solver, {"errors"}):
+    solver = Solver(("term", "split", "single_proxy"), facts.text, pool.budget, "--heuristic=Domain")
+    for terms, link in _distinct_answers(solver, facts, {"errors"}):
         if whole := _taken_from(pool, main, terms["main"]):
             for rates in errors(terms["errors"]):
                 if step := invert(pool.setting, (whole, rates), terms["right(main)"], link):
                     yield step
 
 
-def _distinct_answers(solver: Solver, names: set[str]) -> Iterator[tuple[dict[str, Term], int]]:
+def _distinct_answers(solver: Solver, facts: Facts, names: set[str]) -> Iterator[tuple[dict[str, Term], int]]:
     """One answer for each choice of the link and of the named terms."""
     atoms = solver.control.symbolic_atoms
-    links = [(each.symbol, 1 << each.symbol.arguments[0].number) for each in atoms.by_signature("link", 1)]
+    links = [
+        (each.symbol, 1 << facts.variables[each.symbol.arguments[0].number])
+        for each in atoms.by_signature("link", 1)
+    ]
     roles = []
     for each in atoms.by_signature("role", 3):
         name, variable, role = each.symbol.arguments
         if str(name) in names:
             place = ("outcome", "condition", "summed").index(role.name)
-            roles.append((each.symbol, str(name), place, 1 << variable.number))
+            roles.append((each.symbol, str(name), place, 1 << facts.variables[variable.number]))
     while (answer := next_answer(solver)) is not None:
-        terms, link = terms_in(answer)
+        terms, link = facts.terms_in(answer)
         others = [(symbol, not terms[name][place] & bit) for symbol, name, place, bit in roles]
         solver.require_one([*others, *((symbol, not link & bit) for symbol, bit in links)])
         yield terms, link

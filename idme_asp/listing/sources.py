@@ -1,17 +1,18 @@
 """The minimal sets of sources that give a formula."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from idme_asp.expression.tree import Probability, walk
-from idme_asp.identification import clock_for, solve
-from idme_asp.kernel.names import checked_rules
+from idme_asp.identification import first_result
+from idme_asp.kernel.rulebook import checked_rules
+from idme_asp.kernel.setting import Setting
 from idme_asp.listing.choices import minimal_sets
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
-from idme_asp.search.clock import Clock, OutOfTime
+from idme_asp.search.budget import Budget, OutOfTime
+from idme_asp.search.engine import STRATEGIES, Strategy
 
 
 class SourceSets(list[tuple[str, ...]]):
@@ -22,20 +23,20 @@ class SourceSets(list[tuple[str, ...]]):
 
 
 def sufficient_sources(
-    problem: Problem, rules: Iterable[str] | None = None, time_limit: float = 60
+    problem: Problem, rules: Iterable[str] | None = None, time_limit: float = 60, effort: float = 1
 ) -> SourceSets:
-    chosen_rules, clock, sources = checked_rules(rules), clock_for(time_limit), problem.sources
+    chosen_rules, budget, sources = checked_rules(rules), Budget(time_limit, effort), problem.sources
 
     def used_of(chosen: int) -> int | None:
         kept = members(chosen)
         result = solved_in_time(
-            replace(problem, sources=tuple(sources[n] for n in kept)), chosen_rules, clock
+            replace(problem, sources=tuple(sources[n] for n in kept)), chosen_rules, budget
         )
         return sum(1 << kept[place] for place in {leaf.source for leaf in leaves(result)}) or None
 
     found, sets = [], SourceSets()
     try:
-        for chosen in minimal_sets([1] * len(sources), used_of, clock):
+        for chosen in minimal_sets([1] * len(sources), used_of, budget):
             found.append(members(chosen))
     except OutOfTime:
         sets.complete = False
@@ -45,9 +46,12 @@ def sufficient_sources(
     return sets
 
 
-def solved_in_time(problem: Problem, rules: frozenset[str], clock: Clock) -> Result:
-    """`solve` as a part of a longer search, which its timeout ends."""
-    result = solve(problem, rules, max(clock.deadline - time.monotonic(), 1e-9))
+def solved_in_time(
+    problem: Problem, rules: frozenset[str], budget: Budget, strategies: Sequence[Strategy] = STRATEGIES
+) -> Result:
+    """One search as a part of a longer one, which its timeout ends."""
+    budget.check_time()
+    result = first_result(Setting(problem, rules), budget, strategies)
     if result.status == Status.TIMEOUT:
         raise OutOfTime
     return result

@@ -10,7 +10,7 @@ prime. A verdict of "no formula" is given only if a second point, modulo another
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from flint import fmpz_mat, nmod_mat
@@ -19,8 +19,8 @@ from idme_asp.errors import InputError, TooLargeError
 from idme_asp.models.states import states_that_matter
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem, make_problem
-from idme_asp.refutation.tangents import Tangents
-from idme_asp.refutation.workload import Layout
+from idme_asp.refutation.tangents import Observable, Tangents
+from idme_asp.refutation.workload import Workload
 
 PRIMES = (2**31 - 1, 2**31 - 19)
 # Work is counted, not timed, so that a problem has the same verdict on every machine.
@@ -33,6 +33,7 @@ MOST_VARIABLES = 100
 class Verdict:
     allows_formula: bool
     undeclared: Mapping[str, int]  # the numbers of states that the test had to assume
+    sufficient: frozenset[int] = field(default=frozenset(), repr=False)  # sources that pass by themselves
 
     @property
     def proves_no_formula(self) -> bool:
@@ -87,33 +88,45 @@ def jacobian_verdict(problem: Problem) -> Verdict | None:
     if len(problem.graph.names) > MOST_VARIABLES or max(problem.states.values(), default=0) > MOST_DIRECTIONS:
         return None
     try:
-        layout = Layout(problem)
-        axes = layout.axes()
+        workload = Workload(problem)
+        axes = workload.axes()
     except TooLargeError:
         return None
     # One direction more than the sources have rows can show any rank that the query adds.
-    directions = min(layout.parameters(), sum(map(layout.rows, layout.sources)) + 1)
-    if directions > MOST_DIRECTIONS or layout.table_cells() * (directions + 1) > MOST_WORK:
+    directions = min(workload.parameters(), sum(map(workload.rows, workload.sources)) + 1)
+    if directions > MOST_DIRECTIONS or workload.table_cells() * (directions + 1) > MOST_WORK:
         return None
-    moves = directions > 0 and all(
-        _query_moves(layout, Tangents(problem.graph, axes, layout.fixed, directions, prime))
-        for prime in PRIMES
-    )
+    used: list[Observable] | None = []
+    for prime in PRIMES if directions else ():
+        used = _spanning(workload, Tangents(problem.graph, axes, workload.fixed, directions, prime))
+        if used is not None:
+            break
     undeclared = {
-        name: len(layout.labels[name]) for name in states_that_matter(problem) if name not in problem.states
+        name: len(workload.labels[name]) for name in states_that_matter(problem) if name not in problem.states
     }
-    return Verdict(not moves, undeclared)
+    if used is None:
+        return Verdict(False, undeclared)
+    needed = frozenset[int]().union(*(workload.districts_in(v.variables) for v in (workload.query, *used)))
+    for whole in workload.whole:
+        if not needed.isdisjoint(given := workload.districts_in(whole.variables)):
+            used, needed = [*used, whole], needed - given
+    return Verdict(True, undeclared, frozenset(map(workload.origins.__getitem__, used)))
 
 
-def _query_moves(layout: Layout, tangents: Tangents) -> bool:
-    query = tangents.combinations(tangents.gradients(layout.query), 1)
-    if not layout.sources:
-        return bool(query.any())
-    sources = np.concatenate([tangents.gradients(view) for view in layout.sources])
-    directions = sources.shape[1]
-    if len(sources) > directions + 16:
-        sources = tangents.combinations(sources, directions)
-    columns = np.concatenate([sources, query]).T
-    echelon, rank = nmod_mat(fmpz_mat(columns.tolist()), tangents.prime).rref()
-    # The query's column adds rank exactly if it holds the last pivot.
-    return rank > 0 and not any(int(echelon[rank - 1, column]) for column in range(rank - 1, len(sources)))
+def _spanning(workload: Workload, tangents: Tangents) -> list[Observable] | None:
+    """Sources whose gradients span the query's, small ones by preference. None if the query can move."""
+    query = tangents.combinations(tangents.gradients(workload.query), 1)
+    sources = sorted(workload.sources, key=lambda source: source.variables.bit_count())
+    blocks = [tangents.gradients(source) for source in sources]
+    blocks = [tangents.combinations(rows, query.size) if len(rows) > query.size else rows for rows in blocks]
+    owners = [source for source, rows in zip(sources, blocks, strict=True) for _ in rows]
+    echelon, rank = nmod_mat(fmpz_mat(np.concatenate([*blocks, query]).T.tolist()), tangents.prime).rref()
+    used, pivot = list[Observable](), 0
+    for row in range(rank):
+        while not int(echelon[row, pivot]):
+            pivot += 1
+        if pivot == len(owners):
+            return None
+        if int(echelon[row, len(owners)]):
+            used.append(owners[pivot])
+    return list(dict.fromkeys(used))

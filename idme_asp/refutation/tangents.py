@@ -22,7 +22,7 @@ from idme_asp.problem.graph import Graph
 Residues = NDArray[np.int64]
 
 
-class View(NamedTuple):
+class Observable(NamedTuple):
     """A distribution as a c-factor that is summed, normalised and pinned. Each `x*` has a bit of its own."""
 
     variables: int
@@ -63,7 +63,7 @@ class Tangents:
         one[..., 0] = 1
         self.c_factors = {0: one}
 
-    def gradients(self, view: View) -> Residues:
+    def gradients(self, view: Observable) -> Residues:
         """A row for each cell of the distribution: its derivatives, up to a factor that is not zero."""
         table = self._c_factor(view.variables)
         for record in view.records:

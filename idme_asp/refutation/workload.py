@@ -8,13 +8,13 @@ from idme_asp.problem.bits import singletons
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import c_factors, canon
-from idme_asp.refutation.tangents import View, districts, sinks
+from idme_asp.refutation.tangents import Observable, districts, sinks
 
 MOST_VARIABLES = 40
 MOST_CELLS = 300_000  # in the c-factors of all districts
 
 
-class Layout:
+class Workload:
     """The query, the sources that bear on it, and the districts whose c-factors they are made of.
 
     A source that gives a whole c-factor needs no rows: it holds that district's parameters `fixed`.
@@ -32,12 +32,15 @@ class Layout:
         self._below: dict[int, frozenset[int]] = {}
         self._cells_seen = 0
 
-        self.query = self._view(problem.query)
-        views = dict.fromkeys(part for source in problem.sources for part in self._parts(self._view(source)))
-        whole = [view for view in views if view == View(view.variables, view.variables, 0)]
+        self.query = self._observable(problem.query)
+        self.origins: dict[Observable, int] = {}  # the first source that gives each
+        for number, source in enumerate(problem.sources):
+            self.origins = dict.fromkeys(self._parts(self._observable(source)), number) | self.origins
+        views = sorted(self.origins, key=lambda view: view.variables.bit_count())
+        self.whole = whole = [view for view in views if view == Observable(view.variables, view.variables, 0)]
         self.fixed = frozenset[int]().union(*(self.districts_in(view.variables) for view in whole))
         self.moving = self.districts_in(self.query.variables) - self.fixed
-        self.sources: list[View] = []
+        self.sources: list[Observable] = []
         waiting = {view: self.districts_in(view.variables) - self.fixed for view in views}
         # A source that shares no parameter with the query, not even by way of other sources, cannot matter.
         while linked := [view for view, moving in waiting.items() if not moving.isdisjoint(self.moving)]:
@@ -61,7 +64,7 @@ class Layout:
             total += others * math.prod(self.size[sink] - 1 for sink in ends)
         return total
 
-    def rows(self, view: View) -> int:
+    def rows(self, view: Observable) -> int:
         pinned = sum(bit for bit, _ in view.pins)
         cells = self._cells(self._span(view) & ~view.summed & ~pinned)
         return cells if pinned & view.outcomes else cells - cells // self._cells(view.outcomes)
@@ -87,7 +90,7 @@ class Layout:
             self._below[variables] = frozenset(parts).union(*map(self.districts_in, smaller))
         return self._below[variables]
 
-    def _view(self, distribution: Distribution) -> View:
+    def _observable(self, distribution: Distribution) -> Observable:
         graph, bit = self.graph, self.bit
         outcomes, conditions, treated = (sum(map(bit.__getitem__, names)) for names in distribution[:3])
         records = tuple([self.records[name] for name in distribution.variables if name in self.records])
@@ -97,23 +100,23 @@ class Layout:
             for indicator, variable, _ in records:
                 needed |= indicator | variable
             variables = canon(graph, needed & graph.everything & ~treated, 0, ~treated).variables
-            view = View(variables, outcomes, variables & ~shown, bool(conditions), (), records)
+            view = Observable(variables, outcomes, variables & ~shown, bool(conditions), (), records)
         else:
             term = canon(graph, outcomes, conditions, ~treated)
-            view = View(term.variables, outcomes, term.summed, bool(term.conditions))
+            view = Observable(term.variables, outcomes, term.summed, bool(term.conditions))
         if not distribution.pins:
             return view
         pins = [(bit[name], self.labels[name].index(state)) for name, state in distribution.pins]
         return view._replace(pins=tuple(sorted(pin for pin in pins if pin[0] & self._span(view))))
 
-    def _parts(self, view: View) -> list[View]:
+    def _parts(self, view: Observable) -> list[Observable]:
         """A plain joint distribution says the same as its c-factors, which are smaller."""
         if view.normalised or view.pins or view.records:
             return [view]
         factors = c_factors(self.graph, canon(self.graph, view.outcomes, 0, view.variables))
-        return [View(factor.variables, factor.outcomes, factor.summed) for factor in factors]
+        return [Observable(factor.variables, factor.outcomes, factor.summed) for factor in factors]
 
-    def _span(self, view: View) -> int:
+    def _span(self, view: Observable) -> int:
         span = view.variables | self.graph.parents[view.variables]
         for record in view.records:
             span |= sum(record)

@@ -1,1 +1,1 @@
-"""Searches, which propose steps to the trusted core. `driver` runs them, cheapest first."""
+"""Searches, which propose steps to the kernel. `engine` runs them from one table, cheapest first."""

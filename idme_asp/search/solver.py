@@ -1,6 +1,7 @@
 """Runs the encodings of `asp/` with clingo. Variables go by number, so names never meet the parser."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -8,14 +9,12 @@ import clingo
 
 from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
-from idme_asp.search.clock import Clock
+from idme_asp.search.budget import Budget
 
 Answer = Sequence[clingo.Symbol]
-# Bounds each call by counted work, which also keeps it short enough for the clock and Ctrl-C.
-MOST_CONFLICTS = 10_000
-# A conflict costs more in a larger program, so conflicts times characters of facts are bounded too.
-MOST_WORK = 20_000_000
-LEAST_CONFLICTS = 300
+Numbering = Callable[[int], int]
+# What grounding costs, in units of the budget: for a program, and for each fact.
+PROGRAM_WORK, FACT_WORK = 600, 4
 
 
 @cache
@@ -26,41 +25,51 @@ def encoding(name: str) -> str:
     return (folder / f"{name}.lp").read_text(encoding="utf-8")
 
 
-def facts_about(predicate: str, variables: int, *before: object) -> str:
+def _as_it_is(number: int) -> int:
+    return number
+
+
+def facts_about(predicate: str, variables: int, *before: object, number: Numbering = _as_it_is) -> str:
     """One fact for each variable, which is its last argument."""
     start = "".join(f"{argument}," for argument in before)
-    return " ".join([f"{predicate}({start}{number})." for number in members(variables)])
+    return " ".join([f"{predicate}({start}{number(variable)})." for variable in members(variables)])
 
 
-def graph_facts(graph: Graph, variables: int, heads: int | None = None) -> str:
+def graph_facts(graph: Graph, variables: int, heads: int | None = None, number: Numbering = _as_it_is) -> str:
     """The edges into `heads` from `variables`, and the confounding among `heads`, which default to them."""
     heads = variables if heads is None else heads
     facts = []
     for head in members(heads):
-        facts += [f"edge({tail},{head})." for tail in members(graph.parents.of_variable[head] & variables)]
-        earlier = graph.siblings.of_variable[head] & heads & (1 << head) - 1
-        facts += [f"confounded({other},{head})." for other in members(earlier)]
+        tails, earlier = graph.parents.of_variable[head], graph.siblings.of_variable[head] & (1 << head) - 1
+        facts += [f"edge({number(tail)},{number(head)})." for tail in members(tails & variables)]
+        facts += [f"confounded({number(other)},{number(head)})." for other in members(earlier & heads)]
     return " ".join(facts)
+
+
+def work_of(facts: str) -> int:
+    return PROGRAM_WORK + FACT_WORK * facts.count(").")
 
 
 class Solver:
     """A grounded program that can be asked many times."""
 
-    def __init__(self, encodings: Iterable[str], facts: str, clock: Clock, *options: str) -> None:
-        self.clock = clock
+    def __init__(self, encodings: Iterable[str], facts: str, budget: Budget, *options: str) -> None:
+        self.budget = budget
         self.was_cut = False
-        conflicts = max(LEAST_CONFLICTS, min(MOST_CONFLICTS, MOST_WORK // (len(facts) + 1)))
+        # Each call is short enough for the time limit and Ctrl-C. A conflict costs more in a larger program.
+        conflicts = min(2**31 - 1, math.ceil(budget.effort * (300 + 6_000_000 / work_of(facts))))
         self.control = clingo.Control(["--warn=none", f"--solve-limit={conflicts}", *options])
         self.control.add("base", [], "\n".join([*map(encoding, encodings), facts]))
         self.control.ground([("base", [])])
 
     def answers(self, most: int, assume: Sequence[tuple[clingo.Symbol, bool]] = ()) -> list[Answer]:
         """Up to `most` answer sets; with 0, all of them, or each improvement up to the optimum."""
-        self.clock.check()
+        self.budget.check_time()
         self.control.configuration.solve.models = most  # type: ignore[union-attr]
-        with self.clock.interrupt_deferred(), self.control.solve(assume, yield_=True) as handle:
+        with self.budget.interrupt_deferred(), self.control.solve(assume, yield_=True) as handle:
             found: list[Answer] = [model.symbols(shown=True) for model in handle]
             self.was_cut |= not handle.get().exhausted and not 0 < most <= len(found)
+        self.budget.cuts += self.was_cut
         return found
 
     def require_one(self, literals: Iterable[tuple[clingo.Symbol, bool]]) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from idme_asp.identification import clock_for, solve
-from idme_asp.kernel.names import checked_rules
+from idme_asp.identification import first_result
+from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
 from idme_asp.listing.formulas import check_count
 from idme_asp.problem.problem import Problem, make_problem
-from idme_asp.search.clock import OutOfTime
-from idme_asp.suggestion.budget import Budget
+from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.suggestion.candidates import Candidates
+from idme_asp.suggestion.costs import Costs
 from idme_asp.suggestion.search import Suggester
 from idme_asp.suggestion.suggestions import Suggestions
 
@@ -21,7 +21,7 @@ def suggest(
     graph: Any,
     data: str | Sequence[str] | None = None,
     query: str | None = None,
-    states: Mapping[str, int] | None = None,
+    states: Mapping[str, int | str] | None = None,
     rules: Iterable[str] | None = None,
     time_limit: float = 60,
     missing: Mapping[str, str] | None = None,
@@ -30,6 +30,7 @@ def suggest(
     exclude: Iterable[str] = (),
     apart: Mapping[str, Iterable[str]] | None = None,
     limit: int | None = USUAL_LIMIT,
+    effort: float = 1,
 ) -> Suggestions:
     """The cheapest additions to `data` with which `identify` finds a formula for `query`.
 
@@ -37,26 +38,27 @@ def suggest(
     kind and a variable such as "measure:u", to a number. `exclude` lists such keys, and variables that no
     addition may name. `apart={"u": ["x", "y"]}` says that no study can have u with x or y.
     """
+    budget = Budget(time_limit, effort)
     problem = make_problem(graph, data, query, states, missing)
-    return suggestions_for(problem, Budget(problem.graph, costs, exclude, apart), rules, time_limit, limit)
+    return suggestions_for(problem, Costs(problem.graph, costs, exclude, apart), rules, budget, limit)
 
 
 def suggestions_for(
-    problem: Problem, budget: Budget, rules: Iterable[str] | None, time_limit: float, limit: int | None
+    problem: Problem, costs: Costs, rules: Iterable[str] | None, budget: Budget, limit: int | None
 ) -> Suggestions:
     check_count(limit)
-    chosen_rules, clock = checked_rules(rules), clock_for(time_limit)
-    result = solve(problem, chosen_rules, time_limit)
+    setting = Setting(problem, checked_rules(rules))
+    result = first_result(setting, budget)
     if result.formula:
         return Suggestions([], result, True, "The query has a formula already.")
-    suggester, complete = Suggester(problem, chosen_rules, clock, limit), True
+    suggester, complete = Suggester(problem, setting.rules, budget, limit), True
     try:
-        suggester.run(list(Candidates(Setting(problem, chosen_rules), budget, clock)), budget)
+        suggester.run(list(Candidates(setting, costs, budget)), costs)
     except OutOfTime:
         complete = False
     found = suggester.best[:limit]
     if not complete:
-        note = f"The time limit of {time_limit:g} s cut the search; there may be cheaper suggestions."
+        note = f"The time limit of {budget.time_limit:g} s cut the search; there may be cheaper suggestions."
     elif not found:
         note = "The search found no additions that give a formula."
     elif len(found) == limit:

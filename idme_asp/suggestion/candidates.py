@@ -6,22 +6,22 @@ from idme_asp.kernel.setting import Setting
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.term import Term, c_factors, canon, free
-from idme_asp.search.aimed import lacking
-from idme_asp.search.clock import Clock
-from idme_asp.search.cover import Cover
-from idme_asp.search.pool import Pool
-from idme_asp.search.tian import narrow, succeeded
+from idme_asp.problem.tian import narrow, succeeded
+from idme_asp.search.budget import Budget
+from idme_asp.search.studies.cover import Cover
+from idme_asp.search.studies.gaps import lacking
+from idme_asp.search.studies.pool import Pool
 from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, VALIDATION, Addition
-from idme_asp.suggestion.budget import Budget
+from idme_asp.suggestion.costs import Costs
 
 
 class Candidates:
-    def __init__(self, setting: Setting, budget: Budget, clock: Clock) -> None:
+    def __init__(self, setting: Setting, costs: Costs, budget: Budget) -> None:
         self.setting = setting
+        self.costs = costs
         self.budget = budget
-        self.clock = clock
         self.graph = graph = setting.graph
-        self.factors = lacking(Cover(Pool(setting, clock), setting.goal))
+        self.factors = lacking(Cover(Pool(setting, budget), setting.goal))
         centre = 0
         for factor in self.factors:
             centre |= free(graph, factor) | factor.variables
@@ -37,23 +37,23 @@ class Candidates:
     def __iter__(self) -> Iterator[Addition]:
         studies = [*self._censuses(), *self._validations(), *self._experiments()]
         for addition in dict.fromkeys([*self._measurements(), *studies]):
-            self.clock.check()
+            self.budget.check_time()
             yield addition
 
     def _addition(self, kind: str, about: int, study: Distribution, source: int | None = None) -> Addition:
         names = self.graph.named(about)
-        return Addition(kind, names, study, self.budget.cost(kind, names), source)
+        return Addition(kind, names, study, self.costs.cost(kind, names), source)
 
     def _measurements(self) -> Iterator[Addition]:
         graph, problem = self.graph, self.setting.problem
         for number, source in enumerate(problem.sources):
-            self.clock.check()
+            self.budget.check_time()
             whole = graph.mask(name for name in source.variables if name in graph.bit)
             partial = {name: flag for flag, name in problem.missing.items() if f"{name}*" in source.variables}
             known = whole | graph.mask(partial.values())
             known |= graph.mask(name for name in partial if f"{name}*" in source.conditions)
-            for variable in singletons(self.near & self.budget.allowed(MEASURE) & ~known):
-                if not self.budget.are_apart(variable, known | graph.mask(partial)):
+            for variable in singletons(self.near & self.costs.allowed(MEASURE) & ~known):
+                if not self.costs.are_apart(variable, known | graph.mask(partial)):
                     yield self._addition(MEASURE, variable, source, number)
 
     def _censuses(self) -> Iterator[Addition]:
@@ -63,7 +63,7 @@ class Candidates:
             return
         treated = graph.mask(query.interventions)
         pins = tuple(pin for pin in query.pins if pin[0] in query.conditions and graph.bit[pin[0]] & selected)
-        allowed = self.budget.allowed(CENSUS) & ~selected & ~graph.mask(setting.problem.missing)
+        allowed = self.costs.allowed(CENSUS) & ~selected & ~graph.mask(setting.problem.missing)
         # What only hidden variables part from selection is next to it too.
         above = graph.parents.reach(selected, ~setting.mentioned)
         causes = graph.parents[above] & setting.mentioned
@@ -73,27 +73,27 @@ class Candidates:
         )
         margins = [graph.parents[selected], causes, beside, covariates, causes | covariates]
         for margin in dict.fromkeys(m & allowed for m in (*singletons(beside | covariates), *margins)):
-            if margin and not self.budget.are_apart(margin, margin):
+            if margin and not self.costs.are_apart(margin, margin):
                 study = Distribution(graph.named(margin), tuple(dict(pins)), pins=pins)
                 yield self._addition(CENSUS, margin, study)
 
     def _validations(self) -> Iterator[Addition]:
         """The error rates of each child of an unmeasured cause: alone, and given the child's other causes."""
-        graph, setting, budget = self.graph, self.setting, self.budget
+        graph, setting, costs = self.graph, self.setting, self.costs
         query = setting.problem.query
         unmeasured = self.near & ~setting.measured
         for view in setting.views:
             unmeasured |= self.causes & ~(view.outcomes | view.conditions | view.interventions)
-        allowed = budget.allowed(VALIDATION)
+        allowed = costs.allowed(VALIDATION)
         # A treatment, a mediator or an outcome is no proxy: to study it with the cause would be a main study.
         affected = graph.children.reach(graph.mask(query.interventions), setting.goal.variables)
         proxies = allowed & ~affected & ~setting.goal.outcomes
         for hidden in singletons(unmeasured & allowed):
-            self.clock.check()
+            self.budget.check_time()
             children = graph.children[graph.children.reach(hidden, ~setting.measured)]
             for proxy in singletons(children & proxies):
                 for given in (hidden, hidden | graph.parents[proxy] & (setting.mentioned | unmeasured)):
-                    if not given & budget.untouchable and not budget.are_apart(given, given | proxy):
+                    if not given & costs.untouchable and not costs.are_apart(given, given | proxy):
                         study = Distribution(graph.named(proxy), graph.named(given))
                         yield self._addition(VALIDATION, proxy, study)
 
@@ -101,7 +101,7 @@ class Candidates:
         """On each single cause, and on few enough causes together to give a lacking factor or the query."""
         graph, setting, goal = self.graph, self.setting, self.setting.goal
         causes = self.causes | free(graph, goal)
-        treatable = causes & setting.mentioned & self.budget.allowed(EXPERIMENT) & ~goal.outcomes
+        treatable = causes & setting.mentioned & self.costs.allowed(EXPERIMENT) & ~goal.outcomes
         treatable &= ~graph.mask(setting.problem.missing)
         treatable &= ~self.populations | graph.mask(setting.problem.query.interventions)
         designs = singletons(treatable)
@@ -109,22 +109,18 @@ class Candidates:
             designs.append(self._fewest_treatments(wanted, treatable & ~wanted.variables))
         designs.append(treatable & free(graph, goal) & ~goal.variables)
         for treated in dict.fromkeys(designs):
-            self.clock.check()
-            if (
-                treated
-                and not self.budget.are_apart(treated, treated)
-                and (seen := self._measurable(treated))
-            ):
+            self.budget.check_time()
+            if treated and not self.costs.are_apart(treated, treated) and (seen := self._measurable(treated)):
                 study = Distribution(graph.named(seen), (), graph.named(treated))
                 yield self._addition(EXPERIMENT, treated, study)
 
     def _measurable(self, treated: int) -> int:
         """What some source or the query names. Of two that must stay apart, the query's comes first."""
         setting, seen = self.setting, 0
-        named = setting.mentioned & ~treated & ~self.budget.untouchable
+        named = setting.mentioned & ~treated & ~self.costs.untouchable
         queried = setting.goal.outcomes | setting.goal.conditions
         for variable in singletons(named & queried) + singletons(named & ~queried):
-            if not self.budget.are_apart(variable, seen | treated):
+            if not self.costs.are_apart(variable, seen | treated):
                 seen |= variable
         return seen
 
@@ -134,7 +130,7 @@ class Candidates:
         targets = [f.variables for f in c_factors(graph, Term(wanted.variables & ~hidden, 0, hidden))]
 
         def suffice(treated: int) -> bool:
-            self.clock.check()
+            self.budget.check_time()
             study = canon(graph, self.setting.mentioned & ~treated, 0, graph.everything & ~treated)
             return all(succeeded(narrow(graph, study, target), target) for target in targets)
 
@@ -142,7 +138,7 @@ class Candidates:
         if not suffice(treated):
             return 0
         for variable in sorted(
-            singletons(treated), key=lambda v: -self.budget.cost(EXPERIMENT, graph.named(v))
+            singletons(treated), key=lambda v: -self.costs.cost(EXPERIMENT, graph.named(v))
         ):
             if suffice(treated & ~variable):
                 treated &= ~variable

@@ -1,141 +1,118 @@
 """The search for the cheapest sufficient sets of additions."""
 
 import math
-from collections.abc import Iterator
-from itertools import combinations, islice
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
-from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Step
+from idme_asp.kernel.rank import STRETCHED
+from idme_asp.kernel.rulebook import CONDITIONAL_RULES
+from idme_asp.kernel.step import in_order
 from idme_asp.listing.choices import minimal_sets
-from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.sources import leaves, solved_in_time
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
-from idme_asp.search.aimed import DEEPEST_PURSUIT, with_proxies
-from idme_asp.search.clock import Clock
-from idme_asp.search.cover import Cover
-from idme_asp.search.driver import MOST_FOR_CLOSURE, Search
-from idme_asp.search.refute import obstacle, source_spans
-from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, Addition, extended
-from idme_asp.suggestion.budget import Budget
+from idme_asp.search.budget import Budget
+from idme_asp.search.engine import BY_STUDIES, STRATEGIES, Strategy
+from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, Addition, extended
+from idme_asp.suggestion.costs import Costs
 from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 
+Additions = tuple[Addition, ...]
 # Clingo adds up 32-bit weights, so costs are compared to this many parts of the largest.
 COST_STEPS = 1_000_000
-# In a large graph, a whole search that fails may take a second, and seldom finds more than a quick one.
-WHOLE_SEARCHES_IF_LARGE = 3
-
-
-def _may_spare_conditions(additions: tuple[Addition, ...], smaller: Suggestion) -> bool:
-    """A wider census is worth listing if it does without the rank conditions of a narrow one."""
-    return bool(smaller.result.conditions) and all(addition.kind == CENSUS for addition in additions)
 
 
 class Suggester:
     """`best` is valid at any moment, so that the time limit may end `run`."""
 
-    def __init__(self, problem: Problem, rules: frozenset[str], clock: Clock, limit: int | None) -> None:
+    def __init__(self, problem: Problem, rules: frozenset[str], budget: Budget, limit: int | None) -> None:
         self.problem = problem
         self.rules = rules
-        self.clock = clock
+        self.budget = budget
         self.limit = limit
         self.best: list[Suggestion] = []
 
-    def run(self, candidates: list[Addition], budget: Budget) -> None:
-        """Quick searches try single additions and then sets. The whole search tries the single ones left."""
-        left, treatments = [], set(self.problem.query.interventions)
+    def run(self, candidates: list[Addition], costs: Costs) -> None:
+        """First without conditions, and then with."""
+        treatments = set(self.problem.query.interventions)
         # Experiments on the treatments go first, so that even a search that is cut has an answer.
-        for addition in sorted(candidates, key=lambda one: (not treatments >= set(one.variables), one.cost)):
-            alone = (addition,)
-            if self._is_wanted(alone) and not (self._quickly(alone) and self._confirm(alone)):
-                left.append(addition)
-        left.sort(key=lambda one: one.cost)
-        ceiling = self.best[0].cost if self.best else math.inf
-        for additions in self._combinations([one for one in left if one.cost < ceiling], budget, ceiling):
-            if self._is_wanted(additions):
-                self._confirm(additions)
-        hopeful = (one for one in left if self._is_wanted((one,)) and self._unrefuted((one,)))
-        is_large = len(self.problem.graph.names) > MOST_FOR_CLOSURE
-        for addition in islice(hopeful, WHOLE_SEARCHES_IF_LARGE if is_large else None):
-            self._confirm((addition,))
+        left = sorted(candidates, key=lambda one: (not treatments >= set(one.variables), one.cost))
+        for rules in dict.fromkeys([self.rules - CONDITIONAL_RULES, self.rules]):
+            self.rules, share = rules, 1 / max(1, len(left))
+            left = [one for one in left if self._is_wanted((one,)) and not self._takes((one,), BY_STUDIES, 1)]
+            left.sort(key=lambda one: one.cost)
+            for additions in self._combinations(left, costs):
+                self._takes(additions, BY_STUDIES, 1)
+            left = [one for one in left if not self._takes((one,), STRATEGIES, share)]
 
-    def _combinations(
-        self, items: list[Addition], budget: Budget, ceiling: float
-    ) -> Iterator[tuple[Addition, ...]]:
-        """The minimal sets that cost less than the ceiling, cheapest first."""
-        mask = self.problem.graph.mask
+    def _combinations(self, left: list[Addition], costs: Costs) -> Iterator[Additions]:
+        """The minimal sets that cost less than any suggestion so far, cheapest first."""
+        ceiling, mask = min((one.cost for one in self.best), default=math.inf), self.problem.graph.mask
+        items = [one for one in left if one.cost < ceiling]
         unit = max((item.cost for item in items), default=0) / COST_STEPS or 1
         measured = [(number, item) for number, item in enumerate(items) if item.kind == MEASURE]
         clashes = [
             (number, other_number)
             for (number, one), (other_number, other) in combinations(measured, 2)
-            if one.source == other.source and budget.are_apart(mask(one.variables), mask(other.variables))
+            if one.source == other.source and costs.are_apart(mask(one.variables), mask(other.variables))
         ]
 
-        def picked(chosen: int) -> tuple[Addition, ...]:
+        def picked(chosen: int) -> Additions:
             return tuple(items[number] for number in members(chosen))
 
         def used_of(chosen: int) -> int | None:
-            return chosen if chosen and self._quickly(picked(chosen)) else None
+            return chosen if chosen and self._solved(picked(chosen), BY_STUDIES) else None
 
         def is_too_dear(chosen: int) -> bool:
             return cost_of(picked(chosen)) >= min(ceiling, self._ceiling)
 
-        costs = [max(1, round(item.cost / unit)) for item in items]
-        return map(picked, minimal_sets(costs, used_of, self.clock, clashes, is_too_dear))
-
-    def _unrefuted(self, additions: tuple[Addition, ...]) -> Setting | None:
-        self.clock.check()
-        setting = Setting(extended(self.problem, additions), self.rules)
-        return None if obstacle(setting, source_spans(setting)) else setting
-
-    def _quickly(self, additions: tuple[Addition, ...]) -> bool:
-        """Whether adjustment, covers, joins or proxies without new queries give a formula."""
-        if not (setting := self._unrefuted(additions)):
-            return False
-        if isinstance(Search(setting, self.clock, closure=False).run(), Step):
-            return True
-        cover = Cover(JoinedPool(setting, self.clock), setting.goal)
-        return bool(cover.solve() or with_proxies(cover, setting.graph.everything, DEEPEST_PURSUIT))
+        weights = [max(1, round(item.cost / unit)) for item in items]
+        return map(picked, minimal_sets(weights, used_of, self.budget, clashes, is_too_dear))
 
     @property
     def _ceiling(self) -> float:
         """What costs this much cannot enter the list any more."""
-        return self.best[self.limit - 1].cost if self.limit and len(self.best) >= self.limit else math.inf
+        if not self.limit or len(self.best) < self.limit:
+            return math.inf
+        last = self.best[self.limit - 1]
+        return last.cost if last.result.conditions or not self.rules & CONDITIONAL_RULES else 0
 
-    def _is_wanted(self, additions: tuple[Addition, ...]) -> bool:
+    def _is_wanted(self, additions: Additions) -> bool:
         parts = parts_of(additions)
         return cost_of(additions) < self._ceiling and not any(
-            parts_of(s.additions) < parts and not _may_spare_conditions(additions, s) for s in self.best
+            parts_of(s.additions) < parts for s in self.best
         )
 
-    def _confirm(self, additions: tuple[Addition, ...]) -> bool:
-        result = self._solved(additions)
-        if not result.formula:
+    def _takes(self, additions: Additions, strategies: Sequence[Strategy], share: float) -> bool:
+        """Whether the additions give a formula. If so, they enter the list with that of `identify`."""
+        if not self._is_wanted(additions) or not self._solved(additions, strategies, share):
+            return False
+        if not (result := self._solved(additions, STRATEGIES)):
             return False
         if (trimmed := self._trimmed(additions, result)) != additions:
-            smaller = self._solved(trimmed)
-            if smaller.formula and len(smaller.conditions) <= len(result.conditions):
+            smaller = self._solved(trimmed, STRATEGIES)
+            if smaller and len(smaller.conditions) <= len(result.conditions):
                 additions, result = trimmed, smaller
-        parts = parts_of(additions)
-        if result.conditions and any(parts_of(other.additions) < parts for other in self.best):
-            return True
-        found = Suggestion(additions, result)
+        parts, is_plain = parts_of(additions), not result.conditions
         self.best = [
             other
             for other in self.best
-            if not parts < parts_of(other.additions)
-            or (not other.result.conditions and _may_spare_conditions(other.additions, found))
+            if not (parts < parts_of(other.additions) and (is_plain or other.result.conditions))
         ]
-        self.best.append(found)
-        self.best.sort(key=lambda one: (one.cost, bool(one.result.conditions), len(one.additions)))
+        self.best.append(Suggestion(additions, result))
+        self.best.sort(key=lambda one: (bool(one.result.conditions), one.cost, len(one.additions)))
         return True
 
-    def _solved(self, additions: tuple[Addition, ...]) -> Result:
-        return solved_in_time(extended(self.problem, additions), self.rules, self.clock)
+    def _solved(
+        self, additions: Additions, strategies: Sequence[Strategy], share: float = 1
+    ) -> Result | None:
+        """The result if it has a formula that a study could meet, found with a share of the effort."""
+        budget = self.budget.scaled(share)
+        result = solved_in_time(extended(self.problem, additions), self.rules, budget, strategies)
+        return result if result.formula and _is_feasible(result) else None
 
-    def _trimmed(self, additions: tuple[Addition, ...], result: Result) -> tuple[Addition, ...]:
+    def _trimmed(self, additions: Additions, result: Result) -> Additions:
         """Experiments that measure only what the formula reads from them."""
         trimmed, number, nodes = [], len(self.problem.sources), leaves(result)
         for addition in additions:
@@ -151,3 +128,11 @@ class Suggester:
                 else addition
             )
         return tuple(trimmed)
+
+
+def _is_feasible(result: Result) -> bool:
+    """No real proxy has a state for each combination of three or more hidden variables."""
+    assert result.derivation
+    ranks = result.derivation.setting.ranks
+    matrices = (step.matrix for step in in_order(result.derivation.last) if step.matrix)
+    return all(each.link.bit_count() < 3 or (ranks.weight(each) or 0) < STRETCHED for each in matrices)

@@ -1,6 +1,7 @@
 """What `suggest` returns."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -36,7 +37,9 @@ class Suggestion:
         return {"cost": self.cost, "additions": additions, "data": self.data} | self.result.to_dict()
 
     def __str__(self) -> str:
-        return f"cost {self.cost:g}: {'; and '.join(map(str, self.additions))} ({self.result.status})"
+        lines = [f"cost {self.cost:g}: {'; and '.join(map(str, self.additions))} ({self.result.status})"]
+        lines += [f"provided that {condition}" for condition in self.result.conditions]
+        return "\n   ".join(textwrap.fill(line, 96, subsequent_indent="     ") for line in lines)
 
     __repr__ = __str__
 
@@ -50,7 +53,10 @@ def parts_of(additions: tuple[Addition, ...]) -> set[tuple[object, ...]]:
 
 
 class Suggestions(list[Suggestion]):
-    """Cheapest first. `result` is that of the problem as it is. `complete` is false if time ran out."""
+    """Those without conditions first, then the cheapest.
+
+    `result` is that of the problem as it is. `complete` is false if time ran out.
+    """
 
     def __init__(self, found: Iterable[Suggestion], result: Result, complete: bool, note: str) -> None:
         super().__init__(found)
@@ -62,6 +68,9 @@ class Suggestions(list[Suggestion]):
         return "\n".join([*(f"{number}. {one}" for number, one in enumerate(self, 1)), self.note])
 
     __repr__ = __str__
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON: the keys of `result`, with `suggestions`, `complete` and `note`."""

@@ -17,7 +17,7 @@ Key = tuple[str, str | None]  # a kind, and perhaps a variable
 T = TypeVar("T")
 
 
-class Budget:
+class Costs:
     def __init__(
         self,
         graph: Graph,

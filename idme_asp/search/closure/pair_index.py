@@ -13,7 +13,7 @@ from idme_asp.problem.term import Term, boundary
 Signature = tuple[int, int, int, int]
 
 
-class Fits:
+class PairIndex:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.steps: list[Step] = []

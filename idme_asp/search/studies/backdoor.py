@@ -1,20 +1,21 @@
 """Adjustment for a smallest set of covariates: a minimum cut between treatments and outcomes."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import cache, partial, reduce
 from operator import or_
 from typing import NamedTuple
 
-from idme_asp.kernel.adjustment import Effect, adjust
-from idme_asp.kernel.calculus import product, source
 from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.rules.adjustment import Effect, adjust
+from idme_asp.kernel.rules.calculus import product, source
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.kernel.views import View
 from idme_asp.problem.bits import members
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import canon, free
-from idme_asp.search.pool import Pool
+from idme_asp.search.budget import Budget
+from idme_asp.search.studies.pool import Pool
 
 Node = tuple[str, int]
 Network = dict[Node, dict[Node, int]]  # the capacity that is left on each edge
@@ -89,16 +90,19 @@ def adjustment_in_joins(pool: Pool) -> Step | None:
     return None
 
 
-def smallest_adjustment(setting: Setting) -> Step | None:
-    cuts: dict[tuple[Effect, int], int | None] = {}
-    steps = []
-    for design in designs(setting):
-        key = design.effect, design.available
-        if key not in cuts:
-            cuts[key] = _minimum_cut(setting.graph, *key)
-        if (covariates := cuts[key]) and (step := design.adjusted(setting, covariates)):
-            steps.append(step)
-    return min(steps, key=lambda step: step.link.bit_count(), default=None)
+def smallest_adjustment(setting: Setting, budget: Budget) -> Step | None:
+    graph, found = setting.graph, list(budget.each(designs(setting)))
+    offered: dict[Effect, int] = {}
+    for design in found:
+        offered[design.effect] = offered.get(design.effect, 0) | design.available
+    cut = cache(partial(_minimum_cut, graph))
+    steps = (
+        design.adjusted(setting, covariates)
+        for design in budget.each(found)
+        if cut(design.effect, offered[design.effect]) is not None
+        and (covariates := cut(design.effect, design.available))
+    )
+    return min(filter(None, steps), key=lambda step: step.premises[0].term.outcomes.bit_count(), default=None)
 
 
 def _minimum_cut(graph: Graph, effect: Effect, available: int) -> int | None:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from idme_asp.errors import TooLargeError
-from idme_asp.kernel.equations import Equation, idle_in_ratio, root_of
-from idme_asp.kernel.linear import linear, span, unknown
-from idme_asp.kernel.matrices import proxy
+from idme_asp.kernel.rules.calculus import margin, product
+from idme_asp.kernel.rules.linear import linear
+from idme_asp.kernel.rules.matrices import proxy
+from idme_asp.kernel.rules.routes import Equation, idle_in_ratio, root_of, span, unknown
 from idme_asp.kernel.splits import whole_of
 from idme_asp.kernel.step import Step, following
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, free
-from idme_asp.search.closure import Closure
-from idme_asp.search.inversions import Split, Splits
+from idme_asp.search.closure.splits import Split, Splits
+from idme_asp.search.closure.terms import Closure
 
-MOST_VARIABLES = 9
 MOST_CELLS = 150
 MOST_NULLITY = 5  # for a system that independences are to finish
 MOST_TERMS = 150  # reached from one unknown
@@ -42,17 +42,16 @@ class Systems:
         self._spans: dict[Term, list[tuple[Term, Term, int]]] = defaultdict(list)
         self._bridges: dict[tuple[Term, int], dict[Term, tuple[Split, Split]]] = defaultdict(dict)
 
-    def solutions(self, splits: Splits, wide: Splits, most_work: float) -> Iterator[Step | None]:
+    def solutions(self, splits: Splits, wide: Splits) -> Iterator[Step | None]:
         """What the first table that fixes anything new fixes."""
         closure = self.closure
         self._moves.clear()
-        for outer, middle, _ in splits.rings(most_work):
+        for outer, middle, _ in splits.rings():
             if closure.knows(outer.whole) and closure.knows(middle.whole):
                 self._bridges[middle.left, middle.link].setdefault(outer.left, (outer, middle))
         self._note_spans(wide)
-        for term in self.tables:
-            if closure.work < most_work and not closure.knows(term):
-                closure.clock.check()
+        for term in closure.budget.each(self.tables):
+            if not closure.knows(term):
                 # A proxy matrix may be singular in this small model, which voids the table as its size does.
                 with suppress(TooLargeError, ZeroDivisionError):
                     if steps := self._solutions_for(term):
@@ -69,7 +68,7 @@ class Systems:
                     self._spans[side].append((whole, other, link))
 
     def _solutions_for(self, term: Term) -> list[Step]:
-        routes, equations = self._explore(unknown(self.setting, (), term))
+        routes, equations = self._explore(unknown.apply(self.setting, (), (term,))[0])
         fixed = [route for route in routes if equations and self.variation.is_fixed(route)]
         steps = [step for route in self._widest(fixed) if (step := self._solved(route, equations))]
         return steps or list(filter(None, [self._by_proportions(routes, equations)]))
@@ -80,7 +79,7 @@ class Systems:
         reached, routes, equations = {root.term: root}, [root], []
         for route in routes:
             for step in self._onward(route):
-                closure.work += 6
+                closure.budget.spend(6)
                 known = closure.ways_to(step.term) if closure.knows(step.term) else None
                 equation = Equation(step, known[0] if known else reached.get(step.term, step))
                 if variation.impose(equation):
@@ -91,20 +90,20 @@ class Systems:
         return routes, equations
 
     def _onward(self, route: Step) -> Iterator[Step]:
-        """One step further. The driver has the core replay the steps that end up in a derivation."""
+        """One step further. The kernel verifies the steps that end up in a derivation."""
         if route.term not in self._moves:
             self._moves[route.term] = list(self._moves_from(route.term))
         for term, factor, leads in self._moves[route.term]:
             if factor is None:
-                yield following("margin", term, (), (route,), (term.outcomes, 0))
+                yield following(margin, term, (), (route,), (term.outcomes, 0))
             else:
-                yield following("product", term, (), (factor, route) if leads else (route, factor), (0,))
-        yield from filter(None, self._spanned(route) if route.rule != "span" else ())
+                yield following(product, term, (), (factor, route) if leads else (route, factor), (0,))
+        yield from filter(None, self._spanned(route) if route.rule is not span else ())
         yield from (step for step in self._bridged(route) if step and root_of(self.setting, step))
 
     def _spanned(self, route: Step) -> Iterator[Step | None]:
         for whole, other, link in self._spans.get(route.term, ()):
-            self.closure.work += 1
+            self.closure.budget.spend(1)
             yield span(self.setting, (route, self.closure.ways_to(whole)[0]), other, link)
 
     def _bridged(self, route: Step) -> Iterator[Step | None]:
@@ -117,16 +116,16 @@ class Systems:
                 for outer, middle in (
                     bridges.values() if whole_of(graph, near_left, right, link) == term else ()
                 ):
-                    self.closure.work += 3
+                    self.closure.budget.spend(3)
                     premises = ways_to(outer.whole)[0], ways_to(middle.whole)[0], route
                     yield proxy(self.setting, premises, (outer.left, middle.right, near_left, right), link)
 
     def _moves_from(self, term: Term) -> Iterator[tuple[Term, Step | None, bool]]:
-        graph, fits = self.graph, self.closure.fits
+        graph, index = self.graph, self.closure.index
         for dropped in singletons(term.outcomes):
             if dropped != term.outcomes:
                 yield canon(graph, term.outcomes & ~dropped, term.conditions, term.variables), None, False
-        for leads, factors in ((True, fits.weights(term)), (False, fits.extensions(term))):
+        for leads, factors in ((True, index.weights(term)), (False, index.extensions(term))):
             for factor in factors:
                 outcomes = term.outcomes | factor.term.outcomes
                 given = (term.conditions | factor.term.conditions) & ~outcomes
@@ -142,7 +141,7 @@ class Systems:
         needed = equations
         for equation in reversed(equations):
             fewer = [other for other in needed if other is not equation]
-            self.closure.work += 50
+            self.closure.budget.spend(50)
             if self.variation.nullity_fixing(target, fewer) is not None:
                 needed = fewer
         return self._proposed(target, needed)
@@ -155,7 +154,7 @@ class Systems:
         for route in routes:
             for outcome in singletons(route.term.outcomes):
                 if idle_in_ratio(self.graph, route.term, outcome):
-                    self.closure.work += 40
+                    self.closure.budget.spend(40)
                     if variation.impose_proportion(route, outcome):
                         equations = [*equations, Equation(route, route, outcome)]
                         if variation.is_singled_out():

@@ -5,19 +5,22 @@ from collections.abc import Iterable
 from idme_asp.errors import InputError
 from idme_asp.kernel.setting import Setting
 from idme_asp.problem.declarations import check_known
-from idme_asp.problem.distribution import Distribution, parse_distribution
+from idme_asp.problem.distribution import parse_distribution
 from idme_asp.problem.names import composed, excerpt, unquoted
 from idme_asp.problem.problem import Problem
 
 
 def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str]) -> Setting:
-    return Setting(problem, rules).without(*_avoided(problem, avoid))
+    setting, (names, sources) = Setting(problem, rules), _avoided(problem, avoid)
+    return (
+        setting.without(setting.graph.mask(names & setting.graph.bit.keys()), sources) if avoid else setting
+    )
 
 
-def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[int, set[int]]:
+def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[set[str], set[int]]:
     if not isinstance(avoid, Iterable):
         raise InputError(f"avoid: expected a list of variables and sources, but found {excerpt(avoid)}")
-    graph, variables, sources = problem.graph, 0, set()
+    graph, variables, sources = problem.graph, set(), set()
     for item in [avoid] if isinstance(avoid, str) else avoid:
         name = composed(item) if isinstance(item, str) else item
         if isinstance(name, str) and name not in graph.index:
@@ -29,16 +32,13 @@ def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[int, set[int]]:
         check_known("avoid", name, graph)
         if name in problem.query.variables:
             raise InputError(f"avoid: the query names {excerpt(name)}, so no formula can do without it")
-        variables |= graph.bit[name]
+        variables.add(name)
     return variables, sources
 
 
 def _sources_like(problem: Problem, text: str) -> set[int]:
-    def meaning(distribution: Distribution) -> list[set[object]]:
-        return [set(part) for part in distribution[:4]]
-
-    wanted = meaning(parse_distribution(text))
-    found = {number for number, source in enumerate(problem.sources) if meaning(source) == wanted}
+    wanted = parse_distribution(text).unordered
+    found = {number for number, source in enumerate(problem.sources) if source.unordered == wanted}
     if not found:
         known = excerpt("; ".join(map(str, problem.sources)))
         raise InputError(f"avoid: {excerpt(text)} is none of the sources, which are {known}")

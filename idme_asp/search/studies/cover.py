@@ -8,14 +8,14 @@ from functools import reduce
 from itertools import islice
 from operator import or_
 
-from idme_asp.kernel.calculus import divide, product
+from idme_asp.kernel.rules.calculus import divide, product
 from idme_asp.kernel.shortcuts import MOST_FACTORS
 from idme_asp.kernel.splits import product_of
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import members, singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.search.pool import Pool, Study
 from idme_asp.search.solver import Solver, facts_about, graph_facts, numbers
+from idme_asp.search.studies.pool import Pool, Study
 
 
 class Cover:
@@ -49,7 +49,7 @@ class Cover:
             if not self._gaps:
                 options = "--heuristic=Domain", "--opt-mode=ignore"
                 solver = Solver(
-                    ("factorization", "cover"), f"{self.facts()} partial.", self.pool.clock, *options
+                    ("factorization", "cover"), f"{self.facts()} partial.", self.pool.budget, *options
                 )
                 self._gaps = sum(
                     1 << number for answer in solver.answers(1) for number in numbers(answer, "gap")
@@ -98,7 +98,7 @@ class Cover:
         self.update()
         if self.covered != self.goal.variables:
             return None
-        solver = Solver(("factorization", "cover"), self.facts(), self.pool.clock)
+        solver = Solver(("factorization", "cover"), self.facts(), self.pool.budget)
         answers = solver.answers(0 if any(self.prices.values()) else 1)
         if not answers:
             return None

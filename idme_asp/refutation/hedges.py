@@ -4,31 +4,32 @@ Pretend that each source gave the joint distribution of all its variables, hidde
 algorithm still gets some c-factor of the query from none of them, no formula of any kind exists.
 """
 
+from collections.abc import Callable
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.views import fully_recorded
 from idme_asp.problem.graph import Graph
-from idme_asp.problem.term import Term, c_factors, canon, distribution_of, term_of
-from idme_asp.search.tian import narrow, succeeded
+from idme_asp.problem.problem import Problem
+from idme_asp.problem.term import Term, c_factors, canon, distribution_of
+from idme_asp.problem.tian import narrow, succeeded
 
 
 class Obstacle(NamedTuple):
     factor: Term
-    hedges: list[
-        int
-    ]  # for each source, the variables that the factor cannot be cut free of; 0 if it lacks some
+    hedges: list[int]  # for each source, what the factor cannot be cut free of; 0 if it lacks a variable
+    hidden: int
 
 
-def obstacle(setting: Setting, spans: list[int], hidden: int = 0) -> Obstacle | None:
+def obstacle(
+    graph: Graph, goal: Term, spans: list[int], hidden: int, check_time: Callable[[], None]
+) -> Obstacle | None:
     """A c-factor of the query that none of the sources with these variables gives.
 
     With `hidden`, those variables stay unobserved, and only formulas that hold at any number of states are
     ruled out.
     """
-    graph, conditions, variables = setting.graph, setting.goal.conditions, setting.goal.variables
+    conditions, variables = goal.conditions, goal.variables
     if conditions:
         # Even with the distribution of the conditions thrown in, the joint would have to follow.
         spans = [*spans, canon(graph, conditions, 0, variables).variables]
@@ -38,28 +39,18 @@ def obstacle(setting: Setting, spans: list[int], hidden: int = 0) -> Obstacle | 
             if target & ~span:
                 hedges.append(0)
                 continue
+            check_time()
             levels = narrow(graph, Term(span & ~hidden, 0, span & hidden), target)
             if succeeded(levels, target):
                 break
             hedges.append(levels[-1].variables)
         else:
-            return Obstacle(factor, hedges)
+            return Obstacle(factor, hedges, hidden)
     return None
 
 
-def source_spans(setting: Setting) -> list[int]:
-    """The variables of each source's term."""
-    problem = setting.problem
-    sources = (
-        [fully_recorded(problem, source) for source in problem.sources]
-        if problem.missing
-        else problem.sources
-    )
-    return [term_of(setting.graph, source).variables for source in sources]
-
-
-def explained(setting: Setting, found: Obstacle) -> str:
-    graph, sources = setting.graph, setting.problem.sources
+def hedge_reason(problem: Problem, found: Obstacle) -> str:
+    graph, sources = problem.graph, problem.sources
     needed = _listed(graph, found.factor.variables)
     lines = [f"The query needs the c-factor {distribution_of(graph, found.factor)}, and no source gives it."]
     hedged = [(source, hedge) for source, hedge in zip(sources, found.hedges, strict=False) if hedge]
@@ -74,14 +65,15 @@ def explained(setting: Setting, found: Obstacle) -> str:
     return " ".join(lines)
 
 
-def hidden_explained(setting: Setting, found: Obstacle, hidden: int) -> str:
-    graph = setting.graph
-    blamed = hidden & (found.factor.variables | reduce(or_, found.hedges, 0))
-    return (
+def hidden_reason(graph: Graph, found: Obstacle, *, undeclared: bool = False) -> str:
+    blamed = found.hidden & (found.factor.variables | reduce(or_, found.hedges, 0))
+    cause = (
         f"No distribution names {_listed(graph, blamed)}, which is therefore hidden. So do-calculus "
-        f"cannot give the c-factor {distribution_of(graph, found.factor)}, and any formula would need a "
-        "rank condition."
+        f"cannot give the c-factor {distribution_of(graph, found.factor)}"
     )
+    if undeclared:
+        return f"{cause}. Its states are not declared, and no formula holds for every number of them."
+    return f"{cause}, and any formula would need a rank condition."
 
 
 def _listed(graph: Graph, variables: int) -> str:

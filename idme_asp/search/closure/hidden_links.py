@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from idme_asp.kernel.instrument import instrument
-from idme_asp.kernel.relabelled import cycle, eigen, match
+from idme_asp.kernel.rules.instrument import instrument
+from idme_asp.kernel.rules.relabelled import cycle, eigen, match
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.search.inversions import Splits
+from idme_asp.search.closure.splits import Splits
 
 
 def three_views(splits: Splits, links: int) -> Iterator[Step | None]:
@@ -26,7 +26,6 @@ def in_strata(splits: Splits, links: int) -> Iterator[Step | None]:
         for premises in splits.ways(whole):
             for columns in subsets(others, 2):
                 if 0 != columns != others:
-                    splits.closure.work += 1
                     yield cycle(splits.setting, premises, link, rows, columns)
                     if whole.outcomes == rows | context | columns:
                         yield match(splits.setting, premises, link, rows, columns)
@@ -38,7 +37,6 @@ def instruments(splits: Splits) -> Iterator[Step | None]:
         for left, right in _sides(graph, whole, link, rows):
             for strata in filter(None, subsets(free(graph, left) & right.outcomes & ~link, 3)):
                 for premises in splits.ways(whole):
-                    splits.closure.work += 1
                     yield instrument(splits.setting, premises, left, right, link, strata)
 
 
@@ -59,8 +57,7 @@ def _in_context(splits: Splits, links: int, widest: int) -> Iterator[tuple[Term,
     for whole in splits.wholes:
         outcomes, given, summed = whole
         for link in filter(None, subsets(summed & links, widest)):
-            for rows in filter(None, subsets(outcomes, 2)):
-                closure.work += 1
+            for rows in splits.budget.each(filter(None, subsets(outcomes, 2))):
                 rates = canon(graph, rows, given | link | outcomes & ~rows, whole.variables)
                 context = free(graph, rates) & ~rows
                 if not link & ~context and context != link and not closure.knows(rates):

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from itertools import product as combinations_of
 from typing import NamedTuple
 
-from idme_asp.kernel.matrices import bridge, intermediary, invert, proxy
-from idme_asp.kernel.raking import association, rake
+from idme_asp.kernel.rules.matrices import bridge, intermediary, invert, proxy
+from idme_asp.kernel.rules.raking import association, rake
 from idme_asp.kernel.splits import whole_of
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.search.closure import Closure
+from idme_asp.search.closure.terms import Closure
 
 
 class Split(NamedTuple):
@@ -34,6 +34,7 @@ class Splits:
         self.closure = closure
         self.setting = closure.setting
         self.graph = closure.graph
+        self.budget = closure.budget
         self.widest = widest
         self.open: list[Split] = []  # those with a term still unknown
         self.by_left: dict[Term, list[Split]] = defaultdict(list)
@@ -43,36 +44,39 @@ class Splits:
         self._inverted: set[tuple[Term, Term, int]] = set()
         self.wholes: dict[Term, int] = {}  # known wholes, and how many terms each was tried against
         self._singles_seen = 0
+        self._is_fresh_at = -1
 
-    def refresh(self, most_work: float) -> None:
-        closure, singles = self.closure, self.closure.fits.steps
-        wholes = list(self.wholes) if self.widest > 1 else []
-        fresh = [step.term for step in singles[self._singles_seen :]]
-        self._singles_seen = len(singles)
-        for term in fresh:
-            if term not in self.wholes and closure.work < most_work:
-                self._list_splits(term)
-                wholes.append(term)
-        for term in wholes if self.widest > 1 else ():
-            if closure.work >= most_work:
-                break
-            for step in closure.fits.extensions(term, self.wholes[term]):
-                closure.work += 1
+    def refreshed(self) -> "Splits":
+        """Takes in what the closure has learned. Half the budget is kept to use the splits."""
+        if self._is_fresh_at != self.closure.learned:
+            with self.budget.half():
+                self._take_in_new_terms()
+                self._is_fresh_at = self.closure.learned if self.budget.left >= 0 else -1
+            knows = self.closure.knows
+            self.open = [split for split in self.open if not (knows(split.left) and knows(split.right))]
+            self.budget.spend(len(self.open) // 4)
+        return self
+
+    def _take_in_new_terms(self) -> None:
+        index, each = self.closure.index, self.budget.each
+        for step in each(index.steps[self._singles_seen :]):
+            self._singles_seen += 1
+            if step.term not in self.wholes:
+                self._list_splits(step.term)
+        for term in each(wholes := list(self.wholes)) if self.widest > 1 else ():
+            for step in index.extensions(term, self.wholes[term]):
                 outcomes, active = term.outcomes | step.term.outcomes, term.variables | step.term.variables
-                joint = canon(
-                    self.graph, outcomes, (term.conditions | step.term.conditions) & ~outcomes, active
-                )
-                if joint not in self.wholes:
+                given = (term.conditions | step.term.conditions) & ~outcomes
+                if (joint := canon(self.graph, outcomes, given, active)) not in self.wholes:
                     self._list_splits(joint)
                     wholes.append(joint)
-            self.wholes[term] = len(singles)
-        knows = closure.knows
-        self.open = [split for split in self.open if not (knows(split.left) and knows(split.right))]
-        closure.work += len(self.open) // 4
+            self.wholes[term] = len(index.steps)
 
     def _list_splits(self, term: Term) -> None:
-        self.closure.clock.check()
         self.wholes[term] = 0
+        # With the joint distribution of all its variables known, both sides of any split are known too.
+        if self.closure.knows(Term(term.variables, 0, 0)):
+            return
         graph, (outcomes, conditions, summed), active = self.graph, term, term.variables
         for link in filter(None, subsets(summed, self.widest)):
             left = canon(graph, outcomes, conditions | link, active)
@@ -89,7 +93,7 @@ class Splits:
                 self._keep(whole, term, canon(graph, link, conditions & ~link, active), link)
 
     def _keep(self, whole: Term, left: Term, right: Term, link: int) -> None:
-        self.closure.work += 1
+        self.budget.spend()
         on_left, on_right = free(self.graph, left), free(self.graph, right)
         if not link & ~on_left and (left, right, link) not in self._listed:
             self._listed.add((left, right, link))
@@ -99,20 +103,18 @@ class Splits:
             self.by_right[right].append(split)
 
     def ways(self, *terms: Term) -> Iterator[tuple[Step, ...]]:
-        self.closure.clock.check()
+        """Each choice of a known step for each of the terms. Every proposal pays here."""
         ways = []
         for term in terms:
             ways.append(self.closure.ways_to(term))
             if not ways[-1]:
                 break
-            self.closure.work += len(ways[-1]) if self.closure.known_pinned else 0
-        return combinations_of(*ways)
+        return self.budget.each(combinations_of(*ways))
 
     def _is_wanted(self, left: Term, right: Term, link: int) -> bool:
         """Whether the two sides have a whole, and it is still unknown."""
-        if (left, right, link) in self._settled:
+        if (left, right, link) in self._settled or not self.budget.spend():
             return False
-        self.closure.work += 1
         whole = whole_of(self.graph, left, right, link)
         if whole is None or self.closure.knows(whole):
             self._settled.add((left, right, link))
@@ -134,21 +136,25 @@ class Splits:
             if not closure.knows(left) and closure.ways_to(right) and closure.ways_to(whole):
                 pair = whole.outcomes | link
                 if pair not in odds:
-                    relating = closure.fits.relating(whole.outcomes, link)
-                    closure.work += len(relating)
-                    odds[pair] = {association(graph, step.term, pair): step for step in reversed(relating)}
+                    relating = closure.index.relating(whole.outcomes, link)
+                    odds[pair] = {
+                        association(self.setting, step.term, pair): step for step in reversed(relating)
+                    }
                 joint = canon(
                     graph, pair, left.conditions & ~link | right.conditions, left.variables | right.variables
                 )
-                if step := odds[pair].get(association(graph, joint, pair)):
+                if step := odds[pair].get(association(self.setting, joint, pair)):
                     yield from (rake(self.setting, (step, *margins)) for margins in self.ways(whole, right))
 
-    def inversions(self) -> Iterator[Step | None]:
+    def inverses(self) -> Iterator[Step | None]:
+        yield from self._proxies() if "proxy" in self.setting.rules else ()
+        yield from self._inversions() if "invert" in self.setting.rules else ()
+
+    def _inversions(self) -> Iterator[Step | None]:
         for whole, left, right, link, left_only, right_only in self.open:
             for side, rows, other in ((left, left_only, right), (right, right_only, left)):
                 if rows and (side, other, link) not in self._inverted and not self.closure.knows(other):
                     for premises in self.ways(side, whole):
-                        self.closure.work += 2
                         yield invert(self.setting, premises[::-1], other, link)
                         if not self.closure.known_pinned:
                             self._inverted.add((side, other, link))
@@ -160,30 +166,27 @@ class Splits:
             if split.left_only and split.right_only and not knows(split.left) and not knows(split.right):
                 yield split
 
-    def rings(self, most_work: float) -> Iterator[tuple[Split, Split, list[Split]]]:
+    def rings(self) -> Iterator[tuple[Split, Split, list[Split]]]:
         """Splits L·R' and L'·R', with those L'·R that could complete them."""
         for middle in self.middles():
             _, near_left, near_right, link, rows, columns = middle
             outers = [s for s in self.by_right[near_right] if s.link == link and s.right_only & columns]
             lasts = [s for s in self.by_left[near_left] if s.link == link and s.left_only & rows]
-            self.closure.work += len(outers) * len(lasts) // 8
-            if self.closure.work >= most_work:
+            if not self.budget.spend(len(outers) * len(lasts) // 8):
                 return
             yield from ((outer, middle, lasts) for outer in outers if outer.left != near_left)
 
-    def proxies(self, most_work: float) -> Iterator[Step | None]:
-        for outer, middle, lasts in self.rings(most_work):
+    def _proxies(self) -> Iterator[Step | None]:
+        for outer, middle, lasts in self.rings():
             for last in lasts:
                 if last.right != middle.right and self._is_wanted(outer.left, last.right, middle.link):
                     sides = (outer.left, middle.right, middle.left, last.right)
                     for premises in self.ways(outer.whole, middle.whole, last.whole):
-                        self.closure.work += 2
                         yield proxy(self.setting, premises, sides, middle.link)
 
-    def bridges(self, most_work: float) -> Iterator[Step | None]:
-        for outer, middle, lasts in self.rings(most_work):
-            for weights in self.closure.fits.weights(outer.left):
-                self.closure.work += 1
+    def bridges(self) -> Iterator[Step | None]:
+        for outer, middle, lasts in self.rings():
+            for weights in self.budget.each(self.closure.index.weights(outer.left)):
                 averaged = whole_of(self.graph, outer.left, weights.term, weights.term.outcomes)
                 for last in lasts if averaged and not middle.link & free(self.graph, weights.term) else ():
                     if averaged and self._is_wanted(averaged, last.right, middle.link):

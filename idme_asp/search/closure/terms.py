@@ -1,7 +1,7 @@
 """All that do-calculus gives, as the closure of single-outcome terms under arc reversal.
 
 From P(m|C) and P(v|m,C) follow P(v|C) and P(m|v,C). A term with several outcomes is known when a chain of
-such terms is. Steps are made here without the core, for speed; the driver replays the final derivation.
+such terms is. Steps are made here unchecked, for speed; the kernel verifies the final derivation.
 """
 
 import heapq
@@ -9,27 +9,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from idme_asp.kernel.calculus import divide, normalise, product, source, within
 from idme_asp.kernel.pins import pinned
+from idme_asp.kernel.rules.calculus import bayes, divide, normalise, product, source, within
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step, following
 from idme_asp.kernel.views import View
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon
-from idme_asp.search.clock import Clock
-from idme_asp.search.fits import Fits
+from idme_asp.search.budget import Budget
+from idme_asp.search.closure.pair_index import PairIndex
 
 
 class Closure:
-    def __init__(self, setting: Setting, clock: Clock, goals: list[Term]) -> None:
+    def __init__(self, setting: Setting, budget: Budget, goals: list[Term]) -> None:
         self.setting = setting
         self.graph = setting.graph
-        self.clock = clock
+        self.budget = budget
         self.goals = goals
-        self.work = 0
         self.known: dict[Term, Step] = {}
         self.known_pinned: dict[Term, list[Step]] = defaultdict(list)
-        self.fits = Fits(setting.graph)  # the terms whose consequences have been drawn
+        self.index = PairIndex(setting.graph)  # the terms whose consequences have been drawn
         self._queue: list[tuple[int, int, int, Step]] = []
         self._tickets = count()
         self._squares: set[tuple[int, int, int]] = set()
@@ -40,6 +39,7 @@ class Closure:
         self._is_goal_near = False
         self._off_goal = ~goals[0].variables
         self._normalised = 0
+        self.learned = 0  # it grows with each new term
 
     def chain(self, term: Term, first: int = 0) -> list[Term]:
         """Single-outcome terms whose product is the term. The outcomes in `first` lead."""
@@ -69,7 +69,7 @@ class Closure:
                 if joint and joint.term.outcomes.bit_count() > 1:
                     self._stuck.setdefault((joint.term, joint.pins), joint)
         links = [link for link in self.chain(term, fixed) if link not in self.known]
-        self.work += len(links)
+        self.budget.spend(len(links))
         return sum([self._add(step) for link in links if (step := within(self.setting, origin, link))]) > 0
 
     def _add(self, step: Step) -> bool:
@@ -82,6 +82,7 @@ class Closure:
             self.known_pinned[term].append(step)
         else:
             self.known[term] = step
+        self.learned += 1
         if term in self._awaited:
             self._is_goal_near = True
         # Small terms with short formulas first, and those within the goal before others.
@@ -100,7 +101,7 @@ class Closure:
         known, links = self.known, self.chain(term)
         if all(link in known for link in links):
             steps = tuple([known[link] for link in links])
-            return [steps[0] if len(steps) == 1 else following("product", term, (), steps, (0,))]
+            return [steps[0] if len(steps) == 1 else following(product, term, (), steps, (0,))]
         return list(self._pinned_ways(term)) if self.known_pinned else []
 
     def _pinned_ways(self, term: Term) -> Iterator[Step]:
@@ -125,26 +126,25 @@ class Closure:
         steps = (step for goal in self.goals for step in self.ways_to(goal) if allowed.issuperset(step.pins))
         return next(steps, None)
 
-    def saturate(self, most_work: float) -> Step | None:
-        """Draws consequences until a goal is known, nothing is new, or the work is spent."""
+    def saturate(self) -> Step | None:
+        """Draws consequences until a goal is known, nothing is new, or the budget is spent."""
+        budget = self.budget
         while True:
-            while self._queue and self.work < most_work:
+            while self._queue and budget.left >= 0:
                 if self._is_goal_near and (step := self.reached()):
                     return step
-                self.clock.check()
-                self._pair(heapq.heappop(self._queue)[3])
-            if self.work >= most_work or not self._divide_stuck():
+                budget.spend(2 + self._pair(heapq.heappop(self._queue)[3]))
+            if not sum([self._open(joint) for joint in budget.each(list(self._stuck.values()))]):
                 return self.reached()
 
     @property
     def is_saturated(self) -> bool:
         return not self._queue
 
-    def _pair(self, step: Step) -> None:
-        """Reverses the arc of each pair that the term is in. This is the innermost loop of most searches."""
+    def _pair(self, step: Step) -> int:
+        """Reverses the arc of each pair that the term is in, and counts them. This is the innermost loop."""
         graph, known, squares = self.graph, self.known, self._squares
-        pairs = self.fits.add(step)
-        self.work += 2 + len(pairs)
+        pairs = self.index.add(step)
         for pair in pairs:
             right, left = pair
             if right.pins or left.pins:
@@ -159,10 +159,11 @@ class Closure:
             squares.add(square)
             total = canon(graph, outcome, given, active)
             if total not in known:
-                self._add(following("product", total, (), pair, (link,)))
+                self._add(following(product, total, (), pair, (link,)))
             reverse = canon(graph, link, given | outcome, active)
             if reverse not in known:
-                self._add(following("bayes", reverse, (), (right, left, known[total]), (reverse,)))
+                self._add(following(bayes, reverse, (), (right, left, known[total]), (reverse,)))
+        return len(pairs)
 
     def _reverse_pinned(self, right: Step, left: Step) -> None:
         if joint := product(self.setting, (right, left), 0):
@@ -173,14 +174,9 @@ class Closure:
             else:
                 self._stuck.setdefault((joint.term, joint.pins), joint)
 
-    def _divide_stuck(self) -> bool:
-        self.work += len(self._stuck)
-        return sum([self._open(joint) for joint in list(self._stuck.values())]) > 0
-
     def _open(self, joint: Step) -> bool:
         """Divides a joint term by each known side."""
         graph, (outcomes, given, _), active = self.graph, joint.term, joint.term.variables
-        self.clock.check()
         is_new = False
         for first in dict.fromkeys(part for one in singletons(outcomes) for part in (one, outcomes & ~one)):
             sides = canon(graph, first, given, active), canon(graph, outcomes & ~first, given | first, active)
@@ -191,18 +187,13 @@ class Closure:
                         is_new |= bool(step and self.learn(step))
         return is_new
 
-    def normalise_pairs(self) -> bool:
-        """Applies `normalise` to the terms that are new since the last call."""
-        fresh, self._normalised = self.fits.steps[self._normalised :], len(self.fits.steps)
-        is_new = False
-        for step in fresh:
-            self.clock.check()
+    def normalised(self) -> Iterator[Step | None]:
+        """What `normalise` gives from the terms that are new since the last call."""
+        for step in self.budget.each(self.index.steps[self._normalised :]):
+            self._normalised += 1
             outcome, conditions, _ = step.term
-            for other in self.fits.reversals(step.term):
-                self.work += 1
+            for other in self.index.reversals(step.term):
                 link, active = other.term.outcomes, step.term.variables | other.term.variables
                 given = (conditions | other.term.conditions) & ~(link | outcome)
                 if (link | outcome, given, active) not in self._squares:
-                    found = normalise(self.setting, (step, other)) or normalise(self.setting, (other, step))
-                    is_new |= bool(found and self._add(found))
-        return is_new
+                    yield normalise(self.setting, (step, other)) or normalise(self.setting, (other, step))

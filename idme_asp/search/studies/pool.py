@@ -1,19 +1,22 @@
 """Whole known distributions: the sources, and what joining or inverting them gives."""
 
+from collections.abc import Hashable
 from functools import partial
 from typing import NamedTuple
 
-from idme_asp.kernel.calculus import divide, margin, product, source, within
 from idme_asp.kernel.pins import on_term, pinned
+from idme_asp.kernel.rules.calculus import divide, margin, product, source, within
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.kernel.views import View
 from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, boundary, canon, free
-from idme_asp.search.clock import Clock
-from idme_asp.search.tian import Expander, narrow, succeeded
+from idme_asp.problem.tian import narrow, succeeded
+from idme_asp.search.budget import Budget
+from idme_asp.search.solver import Answer
+from idme_asp.search.studies.levels import Expander
 
-MOST_JOINS = 400
+JOIN_WORK = 100
 
 
 class Study(NamedTuple):
@@ -22,16 +25,17 @@ class Study(NamedTuple):
 
 
 class Pool:
-    def __init__(self, setting: Setting, clock: Clock) -> None:
+    def __init__(self, setting: Setting, budget: Budget) -> None:
         self.setting = setting
         self.graph = graph = setting.graph
-        self.clock = clock
+        self.budget = budget
         self.studies: list[Study] = []
         self.pursued: set[Term] = set()  # factors whose proxies have already raised new queries
-        self.swamped: set[tuple[int, int, int]] = set()  # local closures that ran out of work
-        self.fruitless = 0  # work on proxies since a gap was last closed
+        self.answers: dict[Hashable, list[Answer]] = {}  # what clingo has said about proxies
+        self._outlines: dict[Term, tuple[int, int]] = {}
         self._levels: dict[tuple[Term, int], list[Term] | None] = {}
         for view in setting.views:
+            budget.check_time()
             fixed = pinned(graph, view.pins) & view.outcomes
             if step := source(setting, (), view, view.outcomes & ~fixed, fixed):
                 self.studies.append(Study(step, view))
@@ -50,12 +54,21 @@ class Pool:
         """The term as a margin or conditional of one study, with no pins but the allowed ones."""
         best = None
         for known, origin in self.studies:
-            if not term[0] & ~known.term[0] and (step := within(self.setting, origin, term)):
+            is_possible = not term[0] & ~known.term[0] and (known.pins or self._fits(term, known.term))
+            if is_possible and (step := within(self.setting, origin, term)):
                 if allowed.issuperset(step.pins) and (not best or _order(step) < _order(best)):
                     best = step
                 if best and not best.pins:
                     break
         return self._plainer(best)
+
+    def _fits(self, term: Term, known: Term) -> bool:
+        """A quick test that `within` needs: the study shows the term's variables, and selects on no other."""
+        if known not in self._outlines:
+            selecting = self.graph.parents.reach(known.conditions, known.variables)
+            self._outlines[known] = ~free(self.graph, known), selecting
+        unshown, selecting = self._outlines[known]
+        return not (free(self.graph, term) & unshown or selecting and selecting & boundary(self.graph, term))
 
     def levels(self, study: Study, term: Term) -> list[Term] | None:
         """How Tian's algorithm gets the term from a study, if it does."""
@@ -63,7 +76,7 @@ class Pool:
         if target & ~known.variables or (term.outcomes | term.conditions) & ~known.outcomes:
             return None
         if (known, target) not in self._levels:
-            self.clock.check()
+            self.budget.check_time()
             levels = narrow(self.graph, known, target)
             self._levels[known, target] = levels if succeeded(levels, target) else None
         return self._levels[known, target]
@@ -77,14 +90,15 @@ class Pool:
         return Expander(self.setting, levels, partial(self._read_first, study)).step_for(term)
 
     def _read_first(self, study: Study, term: Term) -> Step | None:
-        self.clock.check()
+        self.budget.check_time()
         if study.step.inverses and (plain := self.read(term, frozenset(study.step.pins))):
             return plain
         return self._plainer(within(self.setting, study.origin, term))
 
     def _plainer(self, step: Step | None) -> Step | None:
         """A conditional of an inverted table is divided by a source's margin, if one has it."""
-        if not (step and step.rule == "margin" and step.inverses and (given := step.arguments[1])):
+        _, given = step and step.inverses and margin.arguments_of(step) or (0, 0)
+        if not (step and given):
             return step
         setting, (whole,) = self.setting, step.premises
         joint = margin(setting, (whole,), step.term.outcomes | given, 0)
@@ -102,7 +116,9 @@ class Pool:
         able = [
             (study.step.cost[:2], len(levels), number)
             for number, study in enumerate(self.studies)
-            if allowed.issuperset(self.pins_needed(study, term)) and (levels := self.levels(study, term))
+            if term[0] & study.step.term[0]
+            and allowed.issuperset(self.pins_needed(study, term))
+            and (levels := self.levels(study, term))
         ]
         if not able or (best and best.cost[:2] <= min(able)[0]):
             return best
@@ -119,12 +135,11 @@ class Pool:
         """Multiplies conditional studies by studies of their conditions (`expand` in Algorithm 1)."""
         before = len(self.studies)
         for count, newest in enumerate(self.studies):
-            for other in self.studies[:count]:
+            for other in self.studies[:count] if self.budget.spend(count // 16) else ():
                 for upper, lower in ((newest, other), (other, newest)):
-                    if self._may_join(upper.step.term, lower.step.term):
-                        self.clock.check()
-                        if len(self.studies) < before + MOST_JOINS and (step := self._joined(upper, lower)):
-                            self.add(step)
+                    is_tried = self._may_join(upper.step.term, lower.step.term) and self.budget.spend()
+                    if is_tried and (step := self._joined(upper, lower)) and self.add(step):
+                        self.budget.spend(JOIN_WORK)
         return len(self.studies) > before
 
     def _may_join(self, top: Term, bottom: Term) -> bool:

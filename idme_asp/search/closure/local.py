@@ -4,20 +4,19 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
 
-from idme_asp.kernel.calculus import within
+from idme_asp.kernel.rules.calculus import within
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
-from idme_asp.search.closure import Closure
-from idme_asp.search.cover import Cover
-from idme_asp.search.exhaust import Exhaustion
-from idme_asp.search.pool import Pool
+from idme_asp.search.closure import moves
+from idme_asp.search.closure.terms import Closure
+from idme_asp.search.studies.cover import Cover
+from idme_asp.search.studies.pool import Pool
 
-LOCAL_WORK = 10_000
 SMALL_STUDY = 12  # variables
 
 
-def by_closure(cover: Cover, conditional: bool, rivals: list[Term]) -> Iterator[Step | None]:
+def around_gap(cover: Cover, conditional: bool, rivals: list[Term]) -> Iterator[Step | None]:
     """First on the c-factors of the gap, so that many covariates cannot swamp it, then more widely."""
     pool, graph, smallest = cover.pool, cover.pool.graph, rivals[0].variables
     near = _with_factors(pool, smallest, lambda term: term.variables)
@@ -25,20 +24,19 @@ def by_closure(cover: Cover, conditional: bool, rivals: list[Term]) -> Iterator[
     wide = _with_factors(pool, around, lambda term: term.summed)
     regions = [near] * (conditional and near.bit_count() < wide.bit_count()) + [wide]
     for region in dict.fromkeys([*regions, _with_small_studies(pool, wide)]):
-        attempt = region, smallest, len(pool.studies)
-        if attempt in pool.swamped:
-            return
-        closure = Closure(pool.setting, pool.clock, rivals)
-        rules = Exhaustion(closure, _seed(pool, closure, region))
-        step = rules.unconditional(LOCAL_WORK)
+        closure = Closure(pool.setting, pool.budget, rivals)
+        local = moves.Moves(closure, _seed(pool, closure, region))
+        with pool.budget.half():
+            step = local.run(moves.allowed(moves.WIDE_INTERMEDIARY, pool.setting.rules))
         # The matrix rules wait for do-calculus to finish, and a wider region would be no easier.
         if not step and not closure.is_saturated:
-            pool.swamped.add(attempt)
             return
         yield step
         yield from _other_factors(closure, cover.goal, smallest)
         if conditional:
-            yield rules.conditional(LOCAL_WORK, wide=True)
+            with pool.budget.half():
+                step = local.run(moves.allowed(moves.ALL, pool.setting.rules))
+            yield step
 
 
 def _other_factors(closure: Closure, goal: Term, gap: int) -> Iterator[Step]:
@@ -76,7 +74,7 @@ def _seed(pool: Pool, closure: Closure, region: int) -> int:
     for known, origin in pool.studies:
         outcomes, conditions, _ = known.term
         for variable in singletons(outcomes & region):
-            pool.clock.check()
+            pool.budget.check_time()
             link = canon(graph, variable, conditions | outcomes & variable - 1, known.term.variables)
             if step := within(pool.setting, origin, link):
                 closure.learn(step)

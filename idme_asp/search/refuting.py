@@ -1,0 +1,63 @@
+"""Strategies that end a search early, or narrow it, by showing what no formula can do."""
+
+from collections.abc import Iterator
+
+from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.views import fully_recorded
+from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.problem import Problem
+from idme_asp.problem.term import canon, term_of
+from idme_asp.refutation.hedges import hedge_reason, hidden_reason, obstacle
+from idme_asp.search.state import Refutation, Search
+
+
+def by_hedge(search: Search) -> Iterator[None]:
+    setting, budget, findings = search.setting, search.budget, search.findings
+    graph, problem = setting.graph, setting.problem
+    if findings.proves and problem.missing:
+        terms = (term_of(graph, fully_recorded(problem, source)) for source in problem.sources)
+    else:
+        terms = (canon(graph, v.outcomes, v.conditions, ~v.interventions) for v in setting.views)
+    spans = [term.variables for term in budget.each(terms)]
+    hidden = graph.everything & ~setting.mentioned
+    if found := obstacle(graph, setting.goal, spans, 0, budget.check_time):
+        findings.refuted(Refutation(hedge_reason(problem, found) if findings.proves else "", True))
+    elif hidden and (found := obstacle(graph, setting.goal, spans, hidden, budget.check_time)):
+        findings.needs_conditions = True
+        findings.notes.append(hidden_reason(graph, found))
+        unbounded = hidden & setting.ranks.undeclared
+        if unbounded and (found := obstacle(graph, setting.goal, spans, unbounded, budget.check_time)):
+            findings.refuted(Refutation(hidden_reason(graph, found, undeclared=True), False))
+    yield None
+
+
+def by_jacobian(search: Search) -> Iterator[None]:
+    from idme_asp.refutation.jacobian import jacobian_verdict
+
+    search.budget.check_time()
+    setting, findings = search.setting, search.findings
+    if findings.sufficient is not None or findings.needs_more_states:
+        return
+    is_stated = findings.proves and setting.problem.missing
+    verdict = jacobian_verdict(setting.problem if is_stated else _as_problem(setting))
+    if verdict and verdict.allows_formula:
+        numbers = range(len(setting.problem.sources)) if is_stated else [v.source for v in setting.views]
+        findings.sufficient = frozenset(numbers[at] for at in verdict.sufficient)
+        findings.notes.append(verdict.reason)
+    elif verdict:
+        findings.needs_more_states = True
+        findings.refuted(Refutation(verdict.reason, not verdict.undeclared))
+    yield None
+
+
+def _as_problem(setting: Setting) -> Problem:
+    """Each view as a source. Views with pins say no more than the search can take from missing data."""
+    graph, ranks = setting.graph, setting.ranks
+    sources = (
+        Distribution(graph.named(outcomes), graph.named(conditions), graph.named(interventions), pins)
+        for _, outcomes, conditions, interventions, pins in setting.views
+    )
+    states = {
+        name: ranks.states(graph.bit[name]) for name in graph.named(graph.everything & ~ranks.undeclared)
+    }
+    return Problem(graph, tuple(sources), setting.query, states, {})

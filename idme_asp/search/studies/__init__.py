@@ -1,0 +1,1 @@
+"""Searches on whole studies: adjustment, c-factors, exact covers and proxies. They scale to any size."""
