@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sympy
 from formula_samples import dyadic_model, exact_table
-from test_estimate import counts
+from made_studies import counts
 
 from idme_asp import RankError, estimate, identify
 from idme_asp.identification import solve

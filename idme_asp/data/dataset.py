@@ -7,14 +7,12 @@ import numpy as np
 
 from idme_asp.data.account import notes_on, sample_text
 from idme_asp.data.catalogue import Catalogue
-from idme_asp.data.entries import Shelf, checked_entry
 from idme_asp.data.error_rates import ErrorRates
 from idme_asp.data.labels import listed, loose, position
-from idme_asp.data.margins import RESAMPLE, Margin, Wanted, check_size, count_margins
+from idme_asp.data.margins import Margin, Wanted, check_size, count_margins
 from idme_asp.data.numerals import number as number_in
 from idme_asp.data.records import Column, Records
 from idme_asp.data.source import Source
-from idme_asp.data.sources import open_sources
 from idme_asp.data.variables import FLAG, Kind
 from idme_asp.errors import InputError
 from idme_asp.expression.tree import Probability
@@ -224,29 +222,3 @@ def _plain(axes: Iterable[str]) -> list[str]:
 
 def _covering(need: Need, needs: Iterable[Need]) -> Need | None:
     return next((other for other in needs if other[0] == need[0] and need[1] <= other[1]), None)
-
-
-class Data(Dataset):
-    """The form that `estimation` still calls."""
-
-    def __init__(self, problem: Problem, given: Sequence[object]) -> None:
-        entries = [checked_entry(f"the table of {s}", e) for s, e in zip(problem.sources, given, strict=True)]
-        super().__init__(problem, *open_sources(problem, entries, Shelf(problem.graph.index, {})))
-
-    def resample(self, number: int, generator: np.random.Generator) -> Counts:
-        factors, counts = {}, dict(self.published)
-        for need, margin in self.margins.items():
-            if margin.file not in factors:
-                sizes = margin.unit_sizes[:, None]
-                drawn = generator.standard_gamma(sizes, (len(sizes), number))
-                factors[margin.file] = drawn / np.where(sizes > 0, sizes, 1)
-            own = margin.counts.values.ravel()
-            values = np.zeros((own.size, 1 + number))
-            values[:, 0] = own
-            filled, starts = np.unique(margin.cells, return_index=True)
-            weighted = factors[margin.file][margin.units] * margin.amounts[:, None]
-            values[filled, 1:] = np.add.reduceat(weighted, starts)
-            empty = np.flatnonzero(own == 0)
-            values[empty, 1:] = generator.standard_gamma(2 / own.size, (len(empty), number)) + 1e-30
-            counts[need] = Table([*margin.axes, RESAMPLE], values.reshape([*margin.counts.values.shape, -1]))
-        return counts

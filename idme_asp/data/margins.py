@@ -13,7 +13,6 @@ from idme_asp.data.source import Source
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Array, Table
 
-RESAMPLE = "\0resample"
 MOST_CELLS = 2**20
 # Past this many joint patterns or clusters, the units of a file are random blocks of them.
 MOST_UNITS, BLOCKS = 4096, 2048
@@ -38,10 +37,6 @@ class Margin:
     clusters: int | None
     weighted: bool
     is_belief: bool  # the counts are the parameters of beta distributions
-
-    @property
-    def entries(self) -> NDArray[np.intp]:
-        return self.cells
 
 
 def check_size(source: Source, sizes: Mapping[str, int]) -> None:

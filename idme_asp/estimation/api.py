@@ -1,91 +1,105 @@
 """`estimate` and `estimate_all`: from a graph, a query and data to numbers."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
-from idme_asp.errors import InputError
+from idme_asp.data.opening import open_dataset
 from idme_asp.estimation.estimator import Estimator
-from idme_asp.estimation.results import Comparison, Estimate, Settings
-from idme_asp.problem.checks import check_indicators
-from idme_asp.problem.distribution import parse_distribution
-from idme_asp.problem.files import problem_from_dict
-from idme_asp.problem.keys import with_problem_file
-from idme_asp.problem.names import excerpt
+from idme_asp.estimation.options import Options, is_watched
+from idme_asp.estimation.results import Comparison, Estimate
+from idme_asp.inference.settings import Settings
+
+
+class Keywords(TypedDict, total=False):
+    """`estimate` explains them."""
+
+    count: str | None
+    weights: str | None
+    clusters: str | None
+    ignore: str | Iterable[str] | None
+    sheet: str | None
+    decimal: str | None
+    reference: Mapping[str, object] | None
+    avoid: Iterable[str]
+    learner: Any
+    effort: float
+    resamples: int
+    seed: int
+    level: float
+    progress: bool | None
 
 
 def estimate(
     graph: object,
-    tables: Mapping[str, Any] | None = None,
+    tables: object = None,
     query: str | None = None,
-    states: Mapping[str, int] | None = None,
+    states: Mapping[str, int | str] | None = None,
     rules: Iterable[str] | None = None,
     time_limit: float = 60,
     missing: Mapping[str, str] | None = None,
-    *,
-    resamples: int = 1000,
-    seed: int = 0,
-    level: float = 0.95,
-    reference: Mapping[str, object] | None = None,
+    **keywords: Unpack[Keywords],
 ) -> Estimate:
-    """The query's table and its contrasts, with bootstrap intervals.
+    """The query's risks or means and their contrasts, with intervals.
 
-    `tables` maps each source, such as "P(x,y,w)", to a CSV or Parquet file, a DataFrame or a `Table`; or to
-    {"data": one of these, "where": a filter}; or to {"sensitivity": ..., "specificity": ...}.
-    `reference` names the state of a treatment or an outcome that the others are compared with.
-    The other arguments are those of `identify`.
+    `tables` is one study, as a file or a DataFrame. Or it maps each source, such as "P(x,y,w)", to a file, a
+    DataFrame or a `Table`; to {"data": one of these, "where": a filter, ...}; or to {"sensitivity": ...,
+    "specificity": ...}. The other positional arguments are those of `identify`. The keywords are:
+
+    count, weights, clusters, ignore: columns that say what a row is, or that are to be passed over.
+    sheet, decimal: the sheet of a workbook, and the decimal mark where cells leave it open.
+    reference: for a treatment or an outcome, the state that the others are compared with.
+    avoid: variables and sources that the formula may not use.
+    learner: for regression, a name such as "glm" or any scikit-learn estimator.
+    effort: that of the search, as in `identify`.
+    resamples, seed, level: of the intervals; by default 1000, 0 and 0.95.
+    progress: whether long fits show a bar; by default, in a terminal or a notebook.
     """
-    keys = {"graph": graph, "tables": tables, "query": query, "states": states, "missing": missing}
-    return estimator_for(keys, rules, time_limit, Settings(resamples, seed, level), reference).one()
+    return estimator_for(graph, tables, query, states, rules, time_limit, missing, **keywords).one()
 
 
 def estimate_all(
     graph: object,
-    tables: Mapping[str, Any] | None = None,
+    tables: object = None,
     query: str | None = None,
-    states: Mapping[str, int] | None = None,
+    states: Mapping[str, int | str] | None = None,
     rules: Iterable[str] | None = None,
     time_limit: float = 60,
     missing: Mapping[str, str] | None = None,
     *,
     limit: int = 10,
-    resamples: int = 1000,
-    seed: int = 0,
-    level: float = 0.95,
-    reference: Mapping[str, object] | None = None,
+    **keywords: Unpack[Keywords],
 ) -> Comparison:
     """As `estimate`, for up to `limit` formulas on the same resamples."""
-    keys = {"graph": graph, "tables": tables, "query": query, "states": states, "missing": missing}
-    return estimator_for(keys, rules, time_limit, Settings(resamples, seed, level), reference).all(limit)
+    return estimator_for(graph, tables, query, states, rules, time_limit, missing, **keywords).all(limit)
 
 
 def estimator_for(
-    keys: Mapping[str, Any],
+    graph: object,
+    tables: object,
+    query: str | None,
+    states: Mapping[str, int | str] | None,
     rules: Iterable[str] | None,
     time_limit: float,
-    settings: Settings,
-    reference: Mapping[str, object] | None,
+    missing: Mapping[str, str] | None,
+    *,
+    reference: Mapping[str, object] | None = None,
+    avoid: Iterable[str] = (),
+    learner: Any = None,
+    effort: float = 1,
+    resamples: int = 1000,
+    seed: int = 0,
+    level: float = 0.95,
+    progress: bool | None = None,
+    **reading: Any,
 ) -> Estimator:
-    """`keys` are those of a problem file. A source that has a table need not be listed in `data` too."""
-    keys = with_problem_file({"graph": None, **keys})
-    tables = keys.get("tables")
-    if not isinstance(tables, Mapping) or not tables or not all(isinstance(text, str) for text in tables):
-        raise InputError(
-            f"tables: expected a mapping such as {{'P(x,y)': 'study.csv'}} but found {excerpt(tables)}"
-        )
-    problem = problem_from_dict({**keys, "data": list(tables)})
-    check_indicators(problem.graph, problem.sources, problem.query, problem.missing, by_roles=True)
-    if len(problem.sources) != len(tables):
-        raise InputError("tables: each key must be one distribution, such as P(x,y)")
-    if keys.get("data") is not None:
-        tabled = set(map(source_key, tables))
-        for source in problem_from_dict(keys).sources:
-            if source.unordered not in tabled:
-                raise InputError(f"the source {source} has no table; give it one, or take it out of data")
-    return Estimator(
-        problem, list(tables.values()), rules, time_limit, settings, {} if reference is None else reference
+    options = Options(
+        rules,
+        time_limit,
+        effort,
+        avoid,
+        learner,
+        {} if reference is None else reference,
+        Settings(resamples, seed, level),
+        is_watched() if progress is None else progress,
     )
-
-
-def source_key(text: str) -> object:
-    """Equal for two spellings of one source."""
-    return parse_distribution(text).unordered
+    return Estimator(open_dataset(graph, tables, query, states, missing, **reading), options)

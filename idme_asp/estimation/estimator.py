@@ -1,192 +1,246 @@
-"""The order of work: search, count what the formula needs, search again with the states, resample."""
+"""The order of work: choose a formula, check what it rests on, estimate it, and else say what is left."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any
+from itertools import islice
+from typing import NamedTuple
 
-from idme_asp.data.dataset import Data, Need
-from idme_asp.data.labels import listed
-from idme_asp.data.samples import sample_notes, samples
+import numpy as np
+
+from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
-from idme_asp.estimation.cells.bootstrap import ROUNDING, Bootstrap
-from idme_asp.estimation.cells.diagnosis import Diagnosis
+from idme_asp.estimation import pending as regression
+from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
-from idme_asp.estimation.effects import ODDS_RATIO, Cells, Row, treatments_of
-from idme_asp.estimation.odds import mirrored, stratum_advice
-from idme_asp.estimation.references import references
-from idme_asp.estimation.results import RESERVED, Comparison, Estimate, Settings
-from idme_asp.expression.tree import Probability, walk
-from idme_asp.formula import Formula
-from idme_asp.identification import solve
-from idme_asp.numeric.evaluator import Inverting
-from idme_asp.numeric.table import Array
+from idme_asp.estimation.methods import Method, labels_shown, run, with_states
+from idme_asp.estimation.numbers import Fault, Numbers
+from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
+from idme_asp.estimation.options import Options
+from idme_asp.estimation.pending import Misfit, bounds_of, review
+from idme_asp.estimation.results import Comparison, Estimate
+from idme_asp.inference.contrasts import contrasts_of, rows_of
+from idme_asp.inference.layout import Layout, axes_of, check_reference, treatments_of
+from idme_asp.listing import list_formulas
 from idme_asp.problem.distribution import Distribution
-from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
 
-FEWEST_RESAMPLES, MOST_RESAMPLES, MOST_VALUES = 100, 100_000, 2**25
+MOST_SECOND_TRIES = 3  # other formulas that are estimated when the first lacks overlap
+BOUNDING_SECONDS = 10.0  # `idme bounds` takes longer, where that narrows them
+MOST_SCORES = 5  # of an outcome that the graph's marks name, before its mean is given in place of each risk
+
+
+class Choice(NamedTuple):
+    """`method` is a `Result` if there is no formula. `problem` has the arrows that `misfits` called for."""
+
+    problem: Problem
+    method: Method | Result
+    misfits: tuple[Misfit, ...] = ()
 
 
 class Estimator:
-    """`tables` has one entry for each source of the problem."""
-
-    def __init__(
-        self,
-        problem: Problem,
-        tables: Sequence[Any],
-        rules: Iterable[str] | None,
-        time_limit: float,
-        settings: Settings,
-        reference: Mapping[str, object],
-    ) -> None:
-        _check(problem.query, settings, reference)
-        self.rules = rules if rules is None or isinstance(rules, str) else list(rules)
-        self.time_limit, self.settings, self.reference = time_limit, settings, reference
-        self.query, self.data = problem.query, Data(problem, tables)
+    def __init__(self, dataset: Dataset, options: Options) -> None:
+        self.dataset, self.options, self.chooser = dataset, options, Chooser(dataset, options)
+        self.notes: list[str] = []
+        regression.check_learner(options.learner)
 
     def one(self) -> Estimate:
-        result = self._search()
-        if result.formula:
-            return self._estimates([result])[0][0]
-        if result.status == Status.TIMEOUT:
-            return Estimate(result, self.settings)
-        return self._odds_ratio_alone(result) or Estimate(
-            result, self.settings, notes=stratum_advice(result.problem, self.rules, self.time_limit)
-        )
+        choice = self._checked_choice(self._asked())
+        if isinstance(choice.method, Result):
+            return self._without_formula(choice.method)
+        return self._supported(choice, choice.method)
+
+    def jointly(self, queries: Sequence[Distribution]) -> list[Estimate]:
+        """The estimates share their resamples, and one mended graph."""
+        choices: list[Choice] = []
+        problem, misfits = self.dataset.problem, tuple[Misfit, ...]()
+        while len(choices) < len(queries):
+            choice = self._checked_choice(replace(problem, query=queries[len(choices)]))
+            if choice.problem.graph is problem.graph:
+                choices.append(choice)
+            else:
+                problem, misfits, choices = choice.problem, misfits + choice.misfits, []
+        methods = [each.method for each in choices if isinstance(each.method, Method)]
+        found = iter(self._estimates(methods))
+        return [
+            replace(
+                next(found) if isinstance(each.method, Method) else self._estimate(each.method),
+                misfits=misfits + each.misfits,
+            )
+            for each in choices
+        ]
 
     def all(self, limit: int) -> Comparison:
-        from idme_asp.listing import list_formulas
-
         if limit < 1:
             raise InputError(f"the limit must be at least 1, not {limit}")
-        self._count_labels()
-        listing = list_formulas(self.data.with_states, self.rules, self.time_limit, limit=limit)
+        problem, options = self._asked(), self.options
+        self.chooser.set_aside_all(problem)
+        known = with_states(problem, self.dataset)
+        listing = list_formulas(
+            known, options.rules, options.time_limit, self.chooser.avoid, limit, options.effort
+        )
         if not (results := list(listing)):
             return Comparison((self.one(),), (None,), None, None, listing.note)
-        self.data.count(need for result in results for need in self._needs(result))
-        estimates, values = zip(*self._estimates(results), strict=True)
-        return compare(estimates, values, self._query_labels(), listing.note)
+        estimates = self._estimates([self.chooser.method_for(result) for result in results])
+        values = {number: each.draws for number, each in enumerate(estimates, 1) if each.draws is not None}
+        layout = self._layout(problem) if values else None
+        return compare([self._checked(each) for each in estimates], values, layout, listing.note)
 
-    def _search(self) -> Result:
-        """Only the columns that a formula uses are read, but their states may call for another formula."""
-        while True:
-            problem = self.data.with_states
-            result = solve(problem, self.rules, self.time_limit)
-            if result.formula:
-                self.data.count(self._needs(result))
-                if not any(isinstance(node, Inverting) for node in walk(result.formula.expression)):
-                    return result
-            elif result.status == Status.NOT_FOUND:
-                self._count_labels()
-            if self.data.with_states.states == problem.states:
-                return result
-
-    def _count_labels(self) -> None:
-        self.data.count(self.data.needs_for_labels(self.data.problem.graph.names))
-
-    def _needs(self, result: Result) -> list[Need]:
-        leaves = [node for node in walk(_formula(result).expression) if isinstance(node, Probability)]
-        needs = [self.data.need_of(leaf) for leaf in leaves]
-        shown = {axis.removesuffix("*") for _, axes in needs for axis in axes}
-        return needs + self.data.needs_for_labels(set(result.problem.query.axes) - shown)
-
-    def _query_labels(self) -> dict[str, tuple[str, ...]]:
-        problem = self.data.problem
-        numbered = {name: tuple(map(str, range(size))) for name, size in self.data.with_states.states.items()}
-        return {
-            name: self.data.labels.get(name) or numbered.get(name, ("any",)) for name in problem.query.axes
-        }
-
-    def _estimates(self, results: Sequence[Result]) -> list[tuple[Estimate, Array]]:
-        labels, (resamples, seed, level) = self._query_labels(), self.settings
-        if (cells := math.prod(map(len, labels.values()))) * resamples * len(results) > MOST_VALUES:
-            raise InputError(
-                f"the query's {cells:,} cells in {resamples:,} resamples make over {MOST_VALUES:,} values; "
-                "pin some of its variables, or take fewer resamples"
-            )
-        reference, choices = references(self.query, labels, self.reference)
-        bootstrap = Bootstrap(self.data, [_formula(result).expression for result in results], resamples, seed)
-        found = []
-        for result in results:
-            diagnosis = Diagnosis(_formula(result), bootstrap)
-            table = Cells(result.problem.query, diagnosis.values, labels, level)
-            rows = table.rows()
-            notes = (*diagnosis.notes(), *_range_notes(rows), *sample_notes(self.data), *choices)
-            parts = rows, table.contrasts(reference), diagnosis.inverses, diagnosis.causes, notes
-            found.append(
-                (
-                    Estimate(result, self.settings, *parts, samples(self.data), self.data.labels),
-                    diagnosis.values,
+    def _asked(self) -> Problem:
+        """The problem, with the mean in place of the distribution of an outcome that is a measurement."""
+        dataset, query = self.dataset, self.dataset.problem.query
+        if not query.mean and len(query.outcomes) == 1 and query.outcomes[0] in query.axes:
+            name = query.variable_of(query.outcomes[0])
+            kind = None if name in dataset.problem.states else dataset.kinds([name], glance=True).get(name)
+            is_score = kind and dataset.query_is_default and kind.numbers and kind.distinct > MOST_SCORES
+            if is_score or kind and kind.labels is None:
+                dataset.problem = replace(dataset.problem, query=query._replace(mean=True))
+                self.notes += [f"{name} is a measurement, so its mean is given"] * (
+                    not dataset.query_is_default
                 )
+        check_reference(dataset.problem.query, self.options.reference)
+        return dataset.problem
+
+    def _checked_choice(self, problem: Problem) -> Choice:
+        """Where the data contradict what a formula rests on, the graph gains arrows that explain it."""
+        misfits: tuple[Misfit, ...] = ()
+        method = self.chooser.best(problem)
+        while isinstance(method, Method) and not method.obstacle:
+            if not (found := review(self.dataset, method.result)).misfits:
+                break
+            misfits += found.misfits
+            mended = found.mended and replace(problem, graph=found.mended.graph)
+            if not mended or not isinstance(other := self.chooser.best(mended), Method):
+                obstacle = (
+                    "the formula rests on what the data contradict, and no other formula does without it"
+                )
+                return Choice(problem, replace(method, reason="", obstacle=obstacle), misfits)
+            problem, method = mended, other
+        return Choice(problem, method, misfits)
+
+    def _supported(self, choice: Choice, method: Method) -> Estimate:
+        """The estimate of the chosen formula or, if the columns or strata cannot carry that, of another."""
+        numbers = None if method.obstacle else run(self.dataset, [method], self.options)[0]
+        first = replace(self._estimate(method, numbers), misfits=choice.misfits)
+        if not (numbers.faults == {Fault.OVERLAP} if numbers else method.reason):
+            return first
+        others = (each for each in self.chooser.others(choice.problem, method) if not each.obstacle)
+        for other in islice(others, MOST_SECOND_TRIES):
+            if review(self.dataset, other.result).misfits:
+                continue
+            if not (numbers := run(self.dataset, [other], self.options)[0]).causes:
+                self.notes.append(f"another formula would have come first, but: {first.causes[0]}")
+                return replace(self._estimate(other, numbers), misfits=choice.misfits)
+        return first
+
+    def _checked(self, estimate: Estimate) -> Estimate:
+        """One of several formulas, without its numbers if it rests on what the data contradict."""
+        if estimate.draws is None or not (misfits := review(self.dataset, estimate.result).misfits):
+            return estimate
+        return replace(
+            estimate,
+            rows=tuple(row._replace(value=None) for row in estimate.rows),
+            contrasts=tuple(each._replace(value=None) for each in estimate.contrasts),
+            causes=(*map(str, misfits), *estimate.causes),
+            misfits=misfits,
+            draws=np.full_like(estimate.draws, np.nan),
+        )
+
+    def _estimates(self, methods: Sequence[Method]) -> list[Estimate]:
+        usable = [method for method in methods if not method.obstacle]
+        found = iter(run(self.dataset, usable, self.options) if usable else [])
+        return [self._estimate(method, None if method.obstacle else next(found)) for method in methods]
+
+    def _estimate(self, method: Method | Result, numbers: Numbers | None = None) -> Estimate:
+        dataset, settings = self.dataset, self.options.settings
+        notes = (*self.notes, *self.chooser.notes, *dataset.notes())
+        if isinstance(method, Result):
+            return Estimate(method, settings, notes=notes)
+        found = Estimate(method.result, settings, notes=notes, samples=dataset.samples())
+        if numbers is None or numbers.values is None:
+            return replace(found, causes=numbers.causes if numbers else (method.obstacle,))
+        layout = self._layout(method.result.problem)
+        rows = rows_of(layout, numbers.values, settings.level)
+        ends = [end for row in rows if not layout.query.mean for end in row.value or ()]
+        uncut = [
+            "an interval reaches outside [0, 1] and is shown uncut; in ratios such a risk counts as 0 or 1"
+        ]
+        return replace(
+            found,
+            rows=rows,
+            contrasts=contrasts_of(layout, numbers.values, settings.level),
+            inverses=numbers.inverses,
+            causes=numbers.causes,
+            notes=(
+                *numbers.notes,
+                *uncut * any(abs(end - 0.5) > 0.5 + 1e-9 for end in ends),
+                *notes,
+                *layout.notes,
+            ),
+            states=labels_shown(dataset, method),
+            method=numbers.method,
+            description=numbers.description,
+            assumptions=numbers.assumptions,
+            draws=numbers.values,
+        )
+
+    def _layout(self, problem: Problem) -> Layout:
+        query, labels = problem.query, {}
+        for axis in axes_of(query):
+            name = query.variable_of(axis)
+            numbered = tuple(map(str, range(self.dataset.with_states.states.get(name, 0))))
+            labels[axis] = self.dataset.labels.get(name) or numbered or ("any",)
+        compared = {*treatments_of(query), *query.outcomes}.intersection(labels)
+        return Layout(problem, labels, {k: v for k, v in self.options.reference.items() if k in compared})
+
+    def _without_formula(self, failed: Result) -> Estimate:
+        found, options = self._estimate(failed), self.options
+        if failed.status == Status.TIMEOUT:
+            return found
+        if odds := self._odds_ratio_alone(failed):
+            return odds
+        notes = stratum_advice(failed.problem, options)
+        try:
+            bounds = bounds_of(
+                self.dataset,
+                time_limit=min(options.time_limit, BOUNDING_SECONDS),
+                reference=options.reference,
+                **options.settings._asdict(),
             )
-        return found
+        except InputError as error:
+            return replace(found, notes=(*found.notes, *notes, f"there are no bounds either: {error}"))
+        if not bounds:
+            return replace(found, notes=(*found.notes, *notes))
+        return replace(found, notes=notes, bounds=bounds, samples=self.dataset.samples())
 
     def _odds_ratio_alone(self, failed: Result) -> Estimate | None:
-        problem = self.data.problem
-        query, treatments = problem.query, treatments_of(problem.query)
+        problem, query = self.dataset.problem, failed.problem.query
+        names = [*treatments_of(query), *query.outcomes]
         if not (mirror := mirrored(problem.graph, query)):
             return None
-        self.data.problem = replace(problem, query=mirror)
-        result = self._search()
-        if not result.formula or any(
-            len(self._query_labels()[n]) != 2 for n in (*treatments, *query.outcomes)
+        if any(len(kind.labels or ()) != 2 for kind in self.dataset.kinds(names).values()):
+            return None
+        choice = self._checked_choice(replace(problem, query=mirror))
+        if (
+            isinstance(choice.method, Result)
+            or choice.misfits
+            and mirrored(choice.problem.graph, query) != mirror
         ):
             return None
-        found = self._estimates([result])[0][0]
-        contrasts = tuple(
-            each._replace(outcome=each.treatment, treatment=each.outcome, reference=self._base(each.outcome))
-            for each in found.contrasts
-            if each.measure == ODDS_RATIO
-        )
-        note = f"the risks have no formula, but their odds ratio equals that of {mirror}, which is {result}"
-        notes = (note.replace("\n", "\n    "), *found.notes)
-        return replace(found, result=failed, rows=(), contrasts=contrasts, notes=notes)
-
-    def _base(self, treated: Mapping[str, str]) -> dict[str, str]:
-        labels = self._query_labels()
-        return {name: labels[name][1 - labels[name].index(label)] for name, label in treated.items()}
-
-
-def _formula(result: Result) -> Formula:
-    assert result.formula
-    return result.formula
-
-
-def _range_notes(rows: Sequence[Row]) -> Iterator[str]:
-    if any(row.value and (row.value.lower < -ROUNDING or row.value.upper > 1 + ROUNDING) for row in rows):
-        yield (
-            "an interval reaches outside [0, 1] and is shown uncut; "
-            "in ratios, a resampled risk past 0 or 1 counts as 0 or 1"
-        )
-
-
-def _check(query: Distribution, settings: Settings, reference: Mapping[str, object]) -> None:
-    resamples, seed, level = settings
-    if not isinstance(resamples, Integral) or not FEWEST_RESAMPLES <= resamples <= MOST_RESAMPLES:
-        raise InputError(
-            f"resamples must be from {FEWEST_RESAMPLES} to {MOST_RESAMPLES:,}, not {resamples!r}"
-        )
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise InputError(f"the level must lie between 0 and 1, such as 0.95, not {level!r}")
-    if (needed := math.ceil(2 / (1 - level) - 1 - 1e-6)) > resamples:
-        raise InputError(f"the level {level} needs at least {needed:,} resamples")
-    if not isinstance(reference, Mapping):
-        raise InputError(
-            f"reference: expected a mapping from a variable to its state, such as {{'x': 'never'}}, "
-            f"but found {excerpt(reference)}"
-        )
-    compared = [name for name in query.axes if name in (*query.outcomes, *treatments_of(query))]
-    for name in reference:
-        if name not in compared:
-            raise InputError(
-                f"reference: {name!r} is none of the query's variables that are compared, {listed(compared)}"
-            )
-    for name in set(query.variables).intersection(RESERVED):
-        raise InputError(
-            f"the output has a column {name!r} of its own; give the query's variable another name"
+        found, layout = self._supported(choice, choice.method), self._layout(failed.problem)
+        if found.draws is None:
+            return replace(found, result=failed)
+        own = self._layout(found.result.problem).notes
+        return replace(
+            found,
+            result=failed,
+            rows=(),
+            contrasts=odds_ratios(layout, mirror, found.draws, self.options.settings.level),
+            notes=(
+                f"the risks have no formula, but their odds ratio equals that of {found.result.formula}",
+                *(f"provided that {condition}" for condition in found.result.conditions),
+                *(note for note in found.notes if note not in own),
+                *layout.notes,
+            ),
+            draws=None,
         )

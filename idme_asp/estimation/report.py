@@ -1,119 +1,102 @@
-"""Estimates as text and as CSV."""
+"""What an estimate says, in the order that a reader needs it: the answer, then how it was reached."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from idme_asp.data.labels import listed, number
-from idme_asp.estimation.cells.diagnosis import Inverse
-from idme_asp.estimation.effects import Contrast, Interval
-from idme_asp.estimation.results import Comparison, Estimate, assignments
+from idme_asp.data.labels import listed
+from idme_asp.estimation.findings import Findings, SideBySide
+from idme_asp.estimation.headline import headline
+from idme_asp.estimation.numbers import Inverse
+from idme_asp.inference.document import Block, Grid, Paragraph, Section, Verbatim
+from idme_asp.inference.text import assignments, cell_name, compared, interval_text
 
-MOST_INVERSES, MOST_SINGULAR_VALUES = 12, 6
+MOST_INVERSES, MOST_SINGULAR_VALUES, MOST_STATES, FORMULAS_A_TABLE = 12, 6, 12, 2
+WITHHELD = "UNRELIABLE: where a row says withheld, the data do not support a number"
 
 
-def estimate_text(estimate: Estimate) -> str:
-    return _joined(
-        [str(estimate.result)],
-        _data(estimate),
-        _section("UNRELIABLE: where a row says withheld, the data do not support a number", estimate.causes),
+def estimate_report(estimate: Findings) -> list[Block]:
+    bounds: list[Block] = []
+    if estimate.bounds:
+        warning = "BOUNDS, not an estimate: no amount of such data would fix one number, but they limit it."
+        bounds = [Paragraph(warning), Verbatim(str(estimate.bounds))]
+    result = Verbatim(str(estimate.result))
+    method = [f"by {estimate.method}: {estimate.description}"] if estimate.method else []
+    return [
+        Paragraph(headline(estimate)),
+        Section(WITHHELD if estimate.rows else "NO ESTIMATE", estimate.causes),
+        Section("The data contradict the graph", _misfits(estimate)),
+        *([] if estimate.result.formula else [result]),
         _table([estimate], ["estimate"]),
-        _section("Inverses", _inverses(estimate.inverses)),
-        _section("Notes", estimate.notes),
-    )
+        *([result] if estimate.result.formula else []),
+        *bounds,
+        Section("Method", [*method, *(f"assumed: {each}" for each in estimate.assumptions)]),
+        Section("Data", [] if bounds else _data(estimate)),
+        Section("Inverses", list(_inverses(estimate.inverses))),
+        Section("Notes", estimate.notes),
+    ]
 
 
-def comparison_text(comparison: Comparison) -> str:
+def comparison_report(comparison: SideBySide) -> list[Block]:
     estimates = comparison.estimates
     if not estimates[0].result.formula:
-        return estimate_text(estimates[0])
-    formulas = [
-        [
-            f"{count}. {estimate.result}",
-            *_section("Inverses", _inverses(estimate.inverses)),
-            *_section("UNRELIABLE", estimate.causes),
+        return estimate_report(estimates[0])
+    blocks: list[Block] = []
+    for count, estimate in enumerate(estimates, 1):
+        blocks += [
+            Verbatim(f"{count}. {estimate.result}"),
+            Section("Inverses", list(_inverses(estimate.inverses))),
+            Section("UNRELIABLE", estimate.causes),
         ]
-        for count, estimate in enumerate(estimates, 1)
+    shown = [(count, each) for count, each in enumerate(estimates, 1) if each.rows]
+    for start in range(0, len(shown), FORMULAS_A_TABLE):
+        counts, group = zip(*shown[start : start + FORMULAS_A_TABLE], strict=True)
+        errors = (comparison.standard_errors[count - 1] for count in counts)
+        footer = ["standard error", *("" if error is None else f"{error:.3g}" for error in errors)]
+        blocks.append(_table(group, [f"formula {count}" for count in counts], [footer]))
+    methods = (f"by {each.method}: {each.description}" for each in estimates if each.description)
+    assumptions = (f"assumed: {text}" for each in estimates for text in each.assumptions)
+    notes = [*(note for estimate in estimates for note in estimate.notes), comparison.note]
+    return [
+        *blocks,
+        Verbatim("\n".join(_verdicts(comparison))),
+        Section("Method", list(dict.fromkeys([*methods, *assumptions]))),
+        Section("Data", _data(estimates[0])),
+        Section("Notes", list(dict.fromkeys(notes))),
     ]
-    titles = [f"formula {count}" for count in range(1, len(estimates) + 1)]
-    errors = [
-        "standard error",
-        *("" if error is None else f"{error:.3g}" for error in comparison.standard_errors),
-    ]
-    verdicts = [f"Most precise: formula {comparison.most_precise}."] if comparison.most_precise else []
-    if gap := comparison.disagreement:
-        verdicts.append(
-            f"DISAGREEMENT: formulas {gap.first} and {gap.second} differ by {abs(gap.difference):.3g} at "
-            f"{assignments(gap.cell)}, beyond sampling error (p = {gap.p_value:.2g}). "
+
+
+def _verdicts(comparison: SideBySide) -> Iterator[str]:
+    if comparison.most_precise:
+        yield f"Most precise: formula {comparison.most_precise}."
+    if (gap := comparison.disagreement) and gap.flagged:
+        yield (
+            f"DISAGREEMENT: formulas {gap.first} and {gap.second} differ by {abs(gap.difference):.3g} in the "
+            f"{gap.measure} at {assignments(gap.cell)}, beyond sampling error (p = {gap.p_value:.2g}). "
             "This is evidence against the graph."
-            if gap.flagged
-            else f"The formulas agree within sampling error (p = {gap.p_value:.2g})."
         )
-    notes = dict.fromkeys([*(note for estimate in estimates for note in estimate.notes), comparison.note])
-    return _joined(
-        *formulas,
-        _data(estimates[0]),
-        _table(estimates, titles, [errors]),
-        verdicts,
-        _section("Notes", notes),
-    )
+    elif gap:
+        yield f"The formulas agree within sampling error (p = {gap.p_value:.2g})."
 
 
-def csv_text(estimated: Estimate | Comparison) -> str:
-    def as_text(cell: object) -> object:
-        """A spreadsheet would run a label such as `=A1` as a formula."""
-        risky = isinstance(cell, str) and len(cell) > 1 and cell[0] in "=+-@" and number(cell) is None
-        return f"'{cell}" if risky else cell
-
-    records, text = estimated.records(), io.StringIO()
-    lines = [records[0] if records else Interval._fields, *(record.values() for record in records)]
-    csv.writer(text, lineterminator="\n").writerows(map(as_text, line) for line in lines)
-    return text.getvalue().removesuffix("\n")
+def _misfits(estimate: Findings) -> list[str]:
+    lines = list(map(str, estimate.misfits))
+    return lines + ["the formula below does not rest on this"] * bool(lines and estimate.method)
 
 
-def compared(contrast: Contrast) -> str:
-    within = f", where {assignments(contrast.stratum)}" if contrast.stratum else ""
-    outcome, treatment, reference = map(
-        assignments, (contrast.outcome, contrast.treatment, contrast.reference)
-    )
-    return f"{outcome}, {treatment} against {reference}{within}"
-
-
-def cell_name(estimate: Estimate, cell: dict[str, str]) -> str:
-    return str(estimate.result.problem.query._replace(pins=tuple(cell.items())))
-
-
-def _table(
-    estimates: Sequence[Estimate], titles: Sequence[str], footer: Iterable[list[str]] = ()
-) -> list[str]:
-    first = estimates[0]
+def _table(estimates: Sequence[Findings], titles: Sequence[str], footer: Iterable[list[str]] = ()) -> Grid:
+    first, query = estimates[0], estimates[0].result.problem.query
     if not first.rows and not first.contrasts:
-        return []
-    lines: list[list[str]] = [
-        ["", *(f"{title} ({first.settings.level * 100:g}% interval)" for title in titles)]
-    ]
+        return Grid([])
+    lines = [["", *(f"{title} ({first.settings.level * 100:g}% interval)" for title in titles)]]
     for rows in zip(*(estimate.rows for estimate in estimates), strict=True):
-        lines.append([cell_name(first, rows[0].cell), *(_shown(row.value, "withheld") for row in rows)])
+        lines.append([cell_name(query, rows[0].cell), *(interval_text(row.value) for row in rows)])
     lines += footer
-    heading = ""
+    heading, gaps = "", ["withheld" if estimate.causes else "undefined" for estimate in estimates]
     for contrasts in zip(*(estimate.contrasts for estimate in estimates), strict=True):
-        if heading != (heading := compared(contrasts[0])):
+        if heading != (heading := compared(query, contrasts[0])):
             lines.append([f"For {heading}"])
-        gaps = ["withheld" if estimate.causes else "undefined" for estimate in estimates]
-        lines.append([f"  {contrasts[0].measure}", *map(_shown, (each.value for each in contrasts), gaps)])
-    widths = [
-        max(map(len, column)) for column in zip(*(line for line in lines if len(line) > 1), strict=True)
-    ]
-    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-
-
-def _shown(value: Interval | None, otherwise: str) -> str:
-    if value is None:
-        return otherwise
-    # Three decimals would print the risk of a rare disease as zero.
-    form = ".3g" if 1e-12 < abs(value.estimate) < 0.01 else ".3f"
-    estimate, lower, upper = (format(end, "z" + (".3g" if abs(end) >= 1e6 else form)) for end in value)
-    return f"{estimate} ({lower} to {upper})"
+        values = (each.value for each in contrasts)
+        lines.append([f"  {contrasts[0].measure}", *map(interval_text, values, gaps)])
+    return Grid(lines)
 
 
 def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
@@ -133,16 +116,10 @@ def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
         yield f"and {len(inverses) - MOST_INVERSES} more, which the JSON output lists"
 
 
-def _data(estimate: Estimate) -> list[str]:
+def _data(estimate: Findings) -> list[str]:
     lines = [f"{source}: {sample}" for source, sample in estimate.samples.items()]
-    states = "; ".join(f"{name} is {listed(labels)}" for name, labels in estimate.states.items())
-    return _section("Data", [*lines, f"states: {states}"] if states else lines)
-
-
-def _section(title: str, lines: Iterable[str]) -> list[str]:
-    items = [f"  - {line}" for line in lines]
-    return [title, *items] if items else []
-
-
-def _joined(*blocks: Sequence[str]) -> str:
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    query = estimate.result.problem.query.named_variables
+    states = sorted(estimate.states.items(), key=lambda each: each[0] not in query)
+    texts = [f"{name} is {listed(labels)}" for name, labels in states[:MOST_STATES]]
+    texts += ["the JSON output lists the rest"] * (len(states) > MOST_STATES)
+    return [*lines, f"states: {'; '.join(texts)}"] if texts else lines

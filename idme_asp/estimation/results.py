@@ -1,56 +1,43 @@
 """What an estimation ends with: for one formula, and for all of them side by side."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from idme_asp.estimation.cells.diagnosis import Inverse
-from idme_asp.estimation.effects import ODDS_RATIO, Contrast, Interval, Row
-from idme_asp.result import Result
+from idme_asp.estimation.findings import Findings, SideBySide
+from idme_asp.estimation.report import comparison_report, estimate_report
+from idme_asp.inference.contrasts import Interval, for_json
+from idme_asp.inference.document import as_html, as_text
+from idme_asp.inference.layout import MEAN_DIFFERENCE, MEAN_RATIO, ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
+from idme_asp.inference.text import assignments
 
 if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
 VERSION = 1
-RESERVED = ("formula", "measure", "reference", *Interval._fields)
 
 
-class Settings(NamedTuple):
-    resamples: int
-    seed: int
-    level: float
-
-
-@dataclass(frozen=True, repr=False)
-class Estimate:
-    result: Result
-    settings: Settings
-    rows: tuple[Row, ...] = ()
-    contrasts: tuple[Contrast, ...] = ()
-    inverses: tuple[Inverse, ...] = ()
-    causes: tuple[str, ...] = ()  # why some rows have no value
-    notes: tuple[str, ...] = ()
-    samples: Mapping[str, str] = field(default_factory=dict)  # what was read for each source
-    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the labels that were found
-
-    @property
-    def reliable(self) -> bool:
-        """Whether there is a formula, and the data support a value for each of its rows."""
-        return bool(self.rows) and not self.causes
-
+class Estimate(Findings):
     @property
     def risk_difference(self) -> Interval | None:
-        return self._only("risk difference")
+        return self._only(RISK_DIFFERENCE)
 
     @property
     def risk_ratio(self) -> Interval | None:
-        return self._only("risk ratio")
+        return self._only(RISK_RATIO)
 
     @property
     def odds_ratio(self) -> Interval | None:
         return self._only(ODDS_RATIO)
+
+    @property
+    def mean_difference(self) -> Interval | None:
+        return self._only(MEAN_DIFFERENCE)
+
+    @property
+    def mean_ratio(self) -> Interval | None:
+        return self._only(MEAN_RATIO)
 
     def _only(self, measure: str) -> Interval | None:
         values = [contrast.value for contrast in self.contrasts if contrast.measure == measure]
@@ -66,27 +53,33 @@ class Estimate:
         return {
             "version": VERSION,
             **self.result.to_dict(),
+            "query": str(self.result.problem.query),
             "reliable": self.reliable,
             "causes": list(self.causes),
-            "rows": [row.cell | _plain(row.value) for row in self.rows],
+            "method": self.method,
+            "assumptions": list(self.assumptions),
+            "rows": [row.cell | for_json(row.value) for row in self.rows],
             "contrasts": [
                 {key: part for key, part in contrast._asdict().items() if key != "value"}
-                | _plain(contrast.value)
+                | for_json(contrast.value)
                 for contrast in self.contrasts
             ],
             "inverses": [
                 {key: part for key, part in inverse._asdict().items() if part is not None}
                 for inverse in self.inverses
             ],
+            "misfits": [misfit.to_dict() for misfit in self.misfits],
+            "bounds": self.bounds.to_dict() if self.bounds else None,
             "samples": dict(self.samples),
             "states": {name: list(labels) for name, labels in self.states.items()},
-            "notes": list(self.notes),
+            "notes": [*self.result.notes, *self.notes],
             **self.settings._asdict(),
         }
 
     def records(self) -> list[dict[str, Any]]:
         """The rows and the contrasts as one flat table."""
-        lines = [("probability", row.cell, "", row.value) for row in self.rows]
+        query = self.result.problem.query
+        lines = [("mean" if query.mean else "probability", row.cell, "", row.value) for row in self.rows]
         lines += [
             (
                 each.measure,
@@ -98,7 +91,7 @@ class Estimate:
         ]
         return [
             {"measure": measure}
-            | {name: cell[name] for name in self.result.problem.query.variables}
+            | {name: cell[name] for name in query.variables if name in cell}
             | {"reference": reference}
             | (value._asdict() if value else dict.fromkeys(Interval._fields))
             for measure, cell, reference, value in lines
@@ -108,38 +101,22 @@ class Estimate:
         return _frame(self.records())
 
     def plot(self) -> "Figure":
-        from idme_asp.estimation.plot import forest_plot
+        from idme_asp.estimation.plot import plot_of
 
-        return forest_plot({"": self})
+        return self.bounds.plot() if self.bounds and not self.contrasts else plot_of({"": self})
 
     def __str__(self) -> str:
-        from idme_asp.estimation.report import estimate_text
-
-        return estimate_text(self)
+        return as_text(estimate_report(self))
 
     __repr__ = __str__
 
-
-class Disagreement(NamedTuple):
-    """The largest gap between two formulas, in standard errors, and how often chance gives such a gap."""
-
-    first: int
-    second: int
-    cell: dict[str, str]
-    difference: float
-    p_value: float
-    flagged: bool
+    def _repr_html_(self) -> str:
+        return as_html(estimate_report(self))
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
-    """`most_precise` and the formulas of `disagreement` count from 1, as the printed table does."""
-
-    estimates: tuple[Estimate, ...]
-    standard_errors: tuple[float | None, ...]  # the root mean square over each formula's rows
-    most_precise: int | None
-    disagreement: Disagreement | None
-    note: str  # whether the list of formulas is complete
+class Comparison(SideBySide):
+    estimates: Sequence[Estimate]
 
     @property
     def best(self) -> Estimate:
@@ -171,26 +148,19 @@ class Comparison:
         return _frame(self.records())
 
     def plot(self) -> "Figure":
-        from idme_asp.estimation.plot import forest_plot
+        from idme_asp.estimation.plot import plot_of
 
-        return forest_plot({f"formula {number}": each for number, each in enumerate(self.estimates, 1)})
+        if len(self.estimates) == 1:
+            return self.best.plot()
+        return plot_of({f"formula {number}": each for number, each in enumerate(self.estimates, 1)})
 
     def __str__(self) -> str:
-        from idme_asp.estimation.report import comparison_text
-
-        return comparison_text(self)
+        return as_text(comparison_report(self))
 
     __repr__ = __str__
 
-
-def assignments(labels: Mapping[str, str]) -> str:
-    return ", ".join(f"{name}={label}" for name, label in labels.items())
-
-
-def _plain(value: Interval | None) -> dict[str, float | str | None]:
-    if value is None:
-        return dict.fromkeys(Interval._fields)
-    return {key: end if math.isfinite(end) else str(end) for key, end in value._asdict().items()}
+    def _repr_html_(self) -> str:
+        return as_html(comparison_report(self))
 
 
 def _frame(records: list[dict[str, Any]]) -> "pandas.DataFrame":

@@ -78,7 +78,7 @@ def _draw(axes: Axes, measure: str, lines: Sequence[Line]) -> None:
         elif low <= line.least <= high:
             axes.plot(least, place, "s", color=INK)
     axes.set(xlim=(low, high), ylim=(len(lines) - 0.4, -0.6))
-    axes.set_title(measure.capitalize(), loc="left", fontsize=10, fontweight="bold", parse_math=False)
+    axes.set_title(measure, loc="left", fontsize=10, fontweight="bold", parse_math=False)
     axes.set_yticks(range(len(lines)), ["\n".join(_label(line)) for line in lines], parse_math=False)
     column = axes.secondary_yaxis("right")
     column.set_ticks(range(len(lines)), [line.text for line in lines])

@@ -55,7 +55,7 @@ def outcome_values(name: str, labels: Sequence[str]) -> Array:
     if None not in values:
         return np.array(values, dtype=float)
     if len(labels) == 2 and (baseline := baseline_of(labels)) is not None:
-        return 1 - np.eye(2)[baseline]
+        return np.array([baseline, 1 - baseline], dtype=float)
     raise InputError(
         f"a mean needs numbers, but {name!r} has the labels {listed(labels)}; "
         "recode them, or ask for the probability of each with P in place of E"

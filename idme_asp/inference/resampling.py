@@ -17,8 +17,6 @@ from idme_asp.numeric.table import Array, Table, divide
 from idme_asp.problem.distribution import Distribution
 
 RESAMPLE = "\0resample"  # the axis of resamples; at position 0 are the data themselves
-# More clusters than this are weighted in as many random blocks, which are independent as the clusters are.
-MOST_CLUSTERS = 2048
 # In the resamples an empty stratum has even shares, which count once its weight is no longer zero.
 TRACE = 1e-30
 
@@ -28,21 +26,20 @@ class Resampler:
 
     def __init__(self, dataset: Dataset, seed: int, queries: Collection[Distribution] = ()) -> None:
         queries = queries or [dataset.problem.query]
-        outcomes = {name for query in queries for name in query.outcomes}
+        outcomes = {query.variable_of(name) for query in queries for name in query.outcomes}
         treatments = {name for query in queries for name in treatments_of(query)}
-        reported = {name for query in queries for name in query.variables} - outcomes
+        reported = {name for query in queries for name in query.named_variables} - outcomes
         self.generator = np.random.default_rng(seed)
         self.exact = dict(dataset.published)
         self.margins = {
             need: _Resampled(margin, outcomes, treatments, reported)
             for need, margin in dataset.margins.items()
-            if need not in self.exact
         }
 
     @property
     def cells(self) -> int:
         """About how many numbers one resample takes."""
-        return sum(max(len(each.units), each.counts.size) for each in self.margins.values())
+        return sum(max(len(each.margin.units), each.counts.size) for each in self.margins.values())
 
     @property
     def fewest_clusters(self) -> float:
@@ -55,7 +52,7 @@ class Resampler:
         counts = dict(self.exact)
         for need, each in self.margins.items():
             if (file := each.margin.file) not in factors:
-                factors[file] = self._factors(file, each.unit_sizes, number)
+                factors[file] = self._factors(file, each.margin.unit_sizes, number)
             counts[need] = each.weighted(factors[file], self.generator)
         return counts
 
@@ -85,13 +82,7 @@ class _Resampled:
 
     def __init__(self, margin: Margin, outcomes: set[str], treatments: set[str], reported: set[str]) -> None:
         self.margin, self.counts = margin, margin.counts.values.ravel()
-        cells, self.units, self.amounts = margin.cells, margin.units, margin.amounts
-        self.unit_sizes = margin.unit_sizes
-        if margin.clusters and len(self.unit_sizes) > MOST_CLUSTERS:
-            keys, merged = np.unique(cells * MOST_CLUSTERS + self.units % MOST_CLUSTERS, return_inverse=True)
-            cells, self.units = np.divmod(keys, MOST_CLUSTERS)
-            self.amounts, self.unit_sizes = np.bincount(merged, self.amounts), np.ones(MOST_CLUSTERS)
-        self.filled, self.starts = np.unique(cells, return_index=True)
+        self.filled, self.starts = np.unique(margin.cells, return_index=True)
 
         roles = {axis: axis.removesuffix("*") for axis in margin.axes}
         responses = [axis for axis, name in roles.items() if name in outcomes]
@@ -99,7 +90,7 @@ class _Resampled:
         self.group_cells = _cells_by_group(margin.counts, groups)
         self.fewest_clusters = self.effective_clusters = math.inf
         if margin.clusters:
-            self._count_clusters(cells)
+            self._count_clusters()
         is_split = any(name in treatments for name in roles.values())
         # A margin that the treatment does not split, such as error rates, has two sides of its own.
         self.strangers = 0 if margin.is_belief else 1 if is_split or len(roles) < 2 else 2
@@ -110,7 +101,9 @@ class _Resampled:
         number = factors.shape[1]
         values = np.full((self.counts.size, 1 + number), TRACE)
         values[:, 0] = self.counts
-        values[self.filled, 1:] += np.add.reduceat(factors[self.units] * self.amounts[:, None], self.starts)
+        amounts = factors[self.margin.units]
+        amounts *= self.margin.amounts[:, None]
+        values[self.filled, 1:] += np.add.reduceat(amounts, self.starts)
         # Without more, a cell that is empty would be a certain zero. So each group that is reported gains
         # one stranger in a random cell, which gives a single risk its mid-P interval.
         groups = np.arange(len(self.group_cells))[:, None]
@@ -120,10 +113,11 @@ class _Resampled:
             values[cells, np.arange(1, 1 + number)] += generator.standard_exponential(cells.shape)
         return Table([*self.margin.axes, RESAMPLE], values.reshape([*self.margin.counts.values.shape, -1]))
 
-    def _count_clusters(self, cells: NDArray[np.intp]) -> None:
+    def _count_clusters(self) -> None:
+        margin, units = self.margin, len(self.margin.unit_sizes)
         group_of = self.group_cells.ravel().argsort() // self.group_cells.shape[1]
-        keys, merged = np.unique(group_of[cells] * len(self.unit_sizes) + self.units, return_inverse=True)
-        sizes, groups = np.bincount(merged, self.amounts), keys // len(self.unit_sizes)
+        keys, merged = np.unique(group_of[margin.cells] * units + margin.units, return_inverse=True)
+        sizes, groups = np.bincount(merged, margin.amounts), keys // units
         clusters, totals, squares = (np.bincount(groups, each) for each in (sizes > 0, sizes, sizes**2))
         self.fewest_clusters = float(clusters[totals > 0].min())
         self.effective_clusters = float((totals[totals > 0] ** 2 / squares[totals > 0]).min())

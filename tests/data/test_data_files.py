@@ -9,6 +9,7 @@ import pytest
 
 from idme_asp import InputError, Table, estimate
 from idme_asp.cli.main import main
+from idme_asp.data.opening import open_dataset
 
 DATA = Path(__file__).parents[2] / "instances" / "data"
 COUNTS = "x,y,count\nno,0,8\nno,1,2\nyes,0,6\nyes,1,4\n"
@@ -82,7 +83,7 @@ def test_published_probabilities_are_matched_by_label(saved):
         (ROWS + "yes\n", "same number of cells"),
         (ROWS.replace("x,y", "x,yy"), "no column 'y'"),
         ("x,y,y\n0,0,1\n1,1,0\n", "2 columns are called 'y'"),
-        ("x,y\n" + "".join(f"{i % 2},{i / 7}\n" for i in range(30)), "'y' looks continuous"),
+        ("x,y\n" + "".join(f"{i / 7},{i % 2}\n" for i in range(30)), "'x' looks continuous"),
         ("x,y\n0,1\n1,1\n", "'y' takes only '1'"),
         (COUNTS.replace("count", "Freq"), "--count Freq"),
         (COUNTS.replace("8", "-8"), "'count' has '-8'"),
@@ -144,7 +145,7 @@ def test_a_table_too_large_to_hold_is_refused():
     frame = pd.DataFrame({name: [0, 1, 1] for name in ["x", "y", *names]})
     graph = "x -> y; " + "; ".join(f"{name} -> x; {name} -> y" for name in names)
     with pytest.raises(InputError, match="16,777,216 or more cells"):
-        estimate(graph, {f"P({','.join(frame)})": frame}, "P(y|do(x))")
+        open_dataset(graph, frame, "P(y|do(x))").count([(0, frozenset(frame))])
 
 
 def test_the_command_reads_a_problem_file_and_draws(tmp_path, capsys):

@@ -83,7 +83,7 @@ def test_no_row_is_read_under_opposite_pins():
 
     leeds, york = ({"data": frame, "where": f"site = {site}"} for site in ("Leeds", "York"))
     for first in (frame, leeds):
-        with pytest.raises(InputError, match="no row has both t=1 and t=0"):
+        with pytest.raises(InputError, match="no row has both t=0 and t=1"):
             transported(first, frame)
     pinned = frame.assign(t=frame.site == "Leeds")
     assert transported(leeds, york).risk_ratio.estimate == transported(pinned, pinned).risk_ratio.estimate

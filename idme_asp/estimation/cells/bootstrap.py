@@ -10,30 +10,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idme_asp.data.dataset import Counts, Data
-from idme_asp.data.margins import RESAMPLE
-from idme_asp.estimation.cells.ranks import CERTAINTY, generic_ranks, noise
+from idme_asp.data.dataset import Dataset, Need
+from idme_asp.estimation.cells.pooling import people_in_strata, pooled
+from idme_asp.estimation.cells.ranks import CERTAINTY, generic_ranks, joint_noise, noise
 from idme_asp.expression import build
 from idme_asp.expression.tree import (
     AnyValue,
     Expression,
     InvariantBasis,
-    Probability,
     Quotient,
     Rates,
     Solution,
     Solve,
     walk,
 )
+from idme_asp.formula import Formula
+from idme_asp.inference.resampling import RESAMPLE, Resampler
 from idme_asp.numeric.evaluate import spread
-from idme_asp.numeric.evaluator import Evaluator, Inverting, weighted_mean
+from idme_asp.numeric.evaluator import Evaluator, Inverting
 from idme_asp.numeric.matrices import Decomposition, Mask
 from idme_asp.numeric.systems import CELL
 from idme_asp.numeric.table import Array, Table, divide
+from idme_asp.problem.problem import Problem
 
 ROUNDING = 1e-9
-# Large tables take their resamples in rounds. The first round also decides on ranks and pooling weights.
+# Large tables take their resamples in rounds. The first round also decides on ranks.
 CELLS_A_ROUND, LEAST_FIRST_ROUND = 2**22, 100
+# What rounding to two decimals may add to a singular value of published probabilities, for each cell's root.
+PUBLISHED_NOISE = 0.005
 
 
 class RankTest(NamedTuple):
@@ -48,40 +52,43 @@ class RankTest(NamedTuple):
 
 
 class Bootstrap(Evaluator):
-    def __init__(self, data: Data, roots: Sequence[Expression], resamples: int, seed: int) -> None:
-        problem = data.with_states
+    """`values` has an array for each formula: over its query's axes, and then the data and the resamples."""
+
+    def __init__(
+        self, data: Dataset, problem: Problem, formulas: Sequence[Formula], resamples: int, seed: int
+    ) -> None:
         super().__init__(lambda leaf: data.leaf(leaf, self._counts), problem.states)
         self.data = data
-        nodes = dict.fromkeys(node for root in roots for node in walk(root))
+        nodes = dict.fromkeys(node for formula in formulas for node in walk(formula.expression))
         self.rank_tests: dict[Expression, RankTest] = {}
         self.gap_tests: dict[Expression, tuple[float, float]] = {}  # least gap of eigenvalues, and its noise
         self.impossible: dict[Expression, Table] = {}  # values that no probability can have, and else 0
         self._divisors = {factor for node in nodes for factor in build.parts(node)[1]}
         self._generic_ranks = generic_ranks(problem, nodes)
-        self._weights: dict[Expression, Table] = {}
-        self._counts: Counts = {}
+        self._counts: dict[Need, Table] = {}
 
-        cells = sum(max(len(m.entries), m.counts.values.size) for m in data.margins.values())
-        cells += sum(
+        resampler = Resampler(data, seed, [formula.query for formula in formulas])
+        self.fewest_clusters = resampler.fewest_clusters
+        cells = resampler.cells + sum(
             math.prod(self.sizes.get(name, 2) for name in node.unknown.variables) ** 2 * len(node.equations)
             for node in nodes
             if isinstance(node, Solution)
         )
         step = max(CELLS_A_ROUND // max(cells, 1), 4)
-        decides = any(isinstance(node, Inverting | AnyValue) for node in nodes)
-        generator, axes = np.random.default_rng(seed), [*problem.query.axes, RESAMPLE]
+        decides = any(isinstance(node, Inverting) for node in nodes)
         rounds: list[list[Array]] = []
         while resamples:
             number = min(resamples, max(step, LEAST_FIRST_ROUND) if decides and not rounds else step)
-            self.tables = {}
-            self._counts = data.resample(number, generator)
-            sizes = {**self.sizes, RESAMPLE: 1 + number}
-            rounds.append([spread(self.value(root), axes, sizes)[..., bool(rounds) :] for root in roots])
+            self.tables, self._counts = {}, resampler.draw(number)
+            rounds.append([self._answer(formula, number)[..., bool(rounds) :] for formula in formulas])
             resamples -= number
-        self.values = {
-            root: np.concatenate(parts, axis=-1) for root, *parts in zip(roots, *rounds, strict=True)
-        }
+        self.values = [np.concatenate(parts, axis=-1) for parts in zip(*rounds, strict=True)]
         self.tables = {node: table.at({RESAMPLE: 0}) for node, table in self.tables.items()}
+
+    def _answer(self, formula: Formula, resamples: int) -> Array:
+        query = formula.query
+        sizes = {axis: self.sizes.get(query.variable_of(axis), 1) for axis in query.axes}
+        return spread(self.value(formula.expression), [*sizes, RESAMPLE], sizes | {RESAMPLE: 1 + resamples})
 
     def compute(self, node: Expression) -> Table:
         table = super().compute(node)
@@ -104,17 +111,14 @@ class Bootstrap(Evaluator):
         return super().gaps(table.at({RESAMPLE: 0}))
 
     def pool(self, node: AnyValue) -> Table:
-        """Strata of counted people are merged. Other estimates are weighted by their precision."""
-        body = self.tables[node.body]
-        if RESAMPLE not in body.variables:
-            return super().pool(node)
-        if isinstance(node.body, Probability) and self.data.need_of(node.body)[1] == node.body.free:
-            counts = self.data.leaf_counts(node.body, self._counts).summed(node.variables)
-            if not set(node.body.outcomes).intersection([*node.variables, *dict(node.body.pins)]):
-                return divide(counts, counts.summed(node.body.outcomes))
-        if node not in self._weights:
-            self._weights[node] = _precisions(node, body)
-        return weighted_mean(body, self._weights[node], node.variables)
+        """A stratum weighs as its people do, and less if its matrices are near to singular."""
+        weights = [people_in_strata(node, self.data, self._counts)]
+        for part in walk(node.body):
+            if (test := self.rank_tests.get(part)) and set(test.family).intersection(node.variables):
+                least = test.singular[..., min(test.rank, test.singular.shape[-1]) - 1]
+                magnified = Table(test.family, np.maximum(least, ROUNDING) ** -2.0)
+                weights.append(divide(Table((), 1), magnified.summed(set(test.family) - set(node.variables))))
+        return pooled(node, self.tables, weights)
 
     def needed_rank(self, node: Inverting, matrices: Array) -> int:
         stated = super().needed_rank(node, matrices)
@@ -131,11 +135,11 @@ class Bootstrap(Evaluator):
         if node not in self.rank_tests:
             matrices, singular = resamples_first(parts.matrices), resamples_first(parts.singular)[0]
             padded = np.concatenate([singular, np.zeros([*singular.shape[:-1], rank + 1])], axis=-1)
-            level, further = (
-                noise(matrices, r) if r <= singular.shape[-1] else np.inf for r in (rank, rank + 1)
-            )
+            level = noise(matrices, rank) if rank <= singular.shape[-1] else np.inf
+            further = joint_noise(matrices, rank + 1) if rank < singular.shape[-1] else np.inf
+            floor = ROUNDING if axis is not None else PUBLISHED_NOISE * math.prod(matrices.shape[-2:]) ** 0.5
             passed = padded[..., rank - 1] > np.maximum(level, ROUNDING * padded[..., 0])
-            exceeded = (padded[..., rank] > np.maximum(further, ROUNDING)) & (axis is not None)
+            exceeded = padded[..., rank] > np.maximum(further, floor)
             names = tuple(name for name in family if name != RESAMPLE)
             level = np.broadcast_to(level, passed.shape)
             self.rank_tests[node] = RankTest(names, rank, singular, level, passed, exceeded)
@@ -171,13 +175,3 @@ def _is_inverted_probability(node: Expression) -> bool:
     if isinstance(node, Solve):
         return node.right is not None and not isinstance(node.matrix, InvariantBasis)
     return isinstance(node, Solution)
-
-
-def _precisions(node: AnyValue, body: Table) -> Table:
-    """The states of an outcome share one weight, so that pooled probabilities still add up."""
-    outcomes = {name for leaf in walk(node) if isinstance(leaf, Probability) for name in leaf.outcomes}
-    axes = [name for name in body.variables if name != RESAMPLE]
-    values = body.along([*axes, RESAMPLE])
-    variances = Table(axes, np.nan_to_num(values[..., 1:].var(axis=-1), nan=1e9))
-    shared = variances.summed(outcomes.difference(node.variables)).along(axes)
-    return Table(axes, np.isfinite(values[..., 0]) / (shared + 1e-30))

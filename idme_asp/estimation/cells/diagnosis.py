@@ -1,14 +1,16 @@
 """Which cells of an estimate the data cannot support, and why."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from idme_asp.estimation.cells.bootstrap import ROUNDING, Bootstrap, solved_together
+from idme_asp.estimation.cells.support import unmatched
+from idme_asp.estimation.numbers import Fault, Inverse
 from idme_asp.expression.tree import (
     ErrorRates,
     Expression,
+    Probability,
     Proportion,
     Quotient,
     Rates,
@@ -17,6 +19,7 @@ from idme_asp.expression.tree import (
     walk,
 )
 from idme_asp.formula import Formula
+from idme_asp.inference.layout import outcome_values
 from idme_asp.numeric.evaluator import Inverting
 from idme_asp.numeric.gaps import Cell, empty_stratum, origin, stratum_text
 from idme_asp.numeric.table import Array
@@ -25,32 +28,14 @@ from idme_asp.printing.notation import TEXT
 MOST_CAUSES = 5
 
 
-class Inverse(NamedTuple):
-    """One matrix that a formula inverts. It is `distinct` if the data tell it from one of lower rank."""
-
-    matrix: str
-    stratum: str
-    rank: int
-    singular_values: tuple[float, ...]
-    noise: float  # what sampling noise alone would make of singular value number `rank`
-    distinct: bool
-    eigenvalue_gap: float | None = None
-    eigenvalue_noise: float | None = None
-
-    @property
-    def name(self) -> str:
-        return self.matrix + (f" at {self.stratum}" if self.stratum else "")
-
-    @property
-    def least(self) -> float:
-        return self.singular_values[self.rank - 1] if self.rank <= len(self.singular_values) else 0.0
-
-
 class Diagnosis:
-    """`values` is the query's table with its resamples, NaN in each stratum that `causes` tell against."""
+    """`values` is the answer with its resamples, NaN in each stratum that `causes` tell against."""
 
-    def __init__(self, formula: Formula, bootstrap: Bootstrap) -> None:
-        self.formula, self.bootstrap, self.labels = formula, bootstrap, bootstrap.data.labels
+    def __init__(self, formula: Formula, bootstrap: Bootstrap, values: Array) -> None:
+        self.formula, self.bootstrap, query = formula, bootstrap, formula.query
+        labels = bootstrap.data.labels
+        roles = {axis: query.variable_of(axis) for axis in query.axes}
+        self.labels = labels | {axis: labels[name] for axis, name in roles.items() if name in labels}
         self.nodes = [node for node in walk(formula.expression) if node in bootstrap.rank_tests]
         inverses = (
             self._inverse(node, at)
@@ -59,33 +44,47 @@ class Diagnosis:
         )
         # Several nodes may invert one matrix. Their texts are compared, since NaN equals nothing.
         self.inverses = tuple({repr(inverse): inverse for inverse in inverses}.values())
-        query, values = formula.query, bootstrap.values[formula.expression]
+        self.faults: set[Fault] = set()
         outcomes = tuple(axis for axis, name in enumerate(query.axes) if name in query.outcomes)
         point = values[..., 0]
         faulty = ~((point >= -ROUNDING) & (point <= 1 + ROUNDING))
-        strata: dict[tuple[int, ...], Cell] = {}
-        for at in np.argwhere(faulty).tolist():
-            strata.setdefault(tuple(at[len(outcomes) :]), dict(zip(query.axes, at, strict=True)))
-        causes = [self._cause(cell, point) for cell in list(strata.values())[: 10 * MOST_CAUSES]]
-        self.causes = tuple(dict.fromkeys(causes))[:MOST_CAUSES]
         if len(outcomes) == len(query.outcomes):
             # Cut pseudoinverses and pooling leave totals a little off 1.
             with np.errstate(divide="ignore", invalid="ignore"):
                 values = values / values.sum(axis=outcomes, keepdims=True)
         values = np.where(np.abs(values) < ROUNDING**1.5, 0.0, values)
-        self.values: Array = np.where(
-            np.expand_dims(faulty.any(axis=outcomes, keepdims=True), -1), np.nan, values
-        )
+        if query.mean:
+            numbers = outcome_values(query.outcomes[0], self.labels[query.outcomes[0]])
+            values = np.tensordot(numbers, values, 1)[None]
+            # A rare value of the outcome may come out below 0 without harm to the mean.
+            faulty &= ~((values[..., 0] >= numbers.min()) & (values[..., 0] <= numbers.max()))
+        strata: dict[tuple[int, ...], Cell] = {}
+        for at in np.argwhere(faulty).tolist():
+            strata.setdefault(tuple(at[len(outcomes) :]), dict(zip(query.axes, at, strict=True)))
+        causes = [self._cause(cell, point) for cell in list(strata.values())[: 10 * MOST_CAUSES]]
+        withheld = faulty.any(axis=outcomes, keepdims=True)
+        if against_all := [*self._refuted_ranks(), *self._lone_clusters()]:
+            causes, withheld, self.faults = against_all, np.ones_like(withheld), {Fault.OTHER}
+        self.causes = tuple(dict.fromkeys(causes))[:MOST_CAUSES]
+        values = np.where(np.expand_dims(withheld, -1), np.nan, values)
+        self.values: Array = values[0] if query.mean else values
 
-    def notes(self) -> Iterator[str]:
+    def _refuted_ranks(self) -> Iterator[str]:
         for node in self.nodes:
             test = self.bootstrap.rank_tests[node]
             if test.exceeded.any():
                 inverse = self._inverse(node, tuple(np.argwhere(test.exceeded)[0]))
+                link = node.link if isinstance(node, Solve | Rates) else ()
                 yield (
-                    f"the data show a rank above {test.rank} for {inverse.name}, which is evidence against "
-                    "the graph or the declared states"
+                    f"the data show a rank above {test.rank} for {inverse.name}: its singular value number "
+                    f"{test.rank + 1} is {inverse.singular_values[test.rank]:.2g}, beyond sampling noise; "
+                    + (f"either {', '.join(link)} has more states than declared, or " if link else "")
+                    + "the graph is wrong"
                 )
+
+    def _lone_clusters(self) -> Iterator[str]:
+        if self.bootstrap.fewest_clusters < 2:
+            yield "one of the groups that are compared is a single cluster, so no one can tell its error"
 
     def _inverse(self, node: Expression, at: tuple[int, ...]) -> Inverse:
         test = self.bootstrap.rank_tests[node]
@@ -103,19 +102,26 @@ class Diagnosis:
     def _cause(self, cell: Cell, point: Array) -> str:
         value = point[tuple(cell.values())]
         if np.isfinite(value):
+            self.faults.add(Fault.OTHER)
             stratum = stratum_text(list(cell), cell, self.labels)
             return f"the formula gives {self._outside(value, stratum)}"
         tables = self.bootstrap.tables
         node, cell = origin(tables, self.formula.expression, cell)
         if isinstance(node, Inverting):
-            return self._impossible(node, cell) or self._weak(node, cell)
+            impossible = self._impossible(node, cell)
+            self.faults.add(Fault.OTHER if impossible else Fault.WEAK_MATRIX)
+            return impossible or self._weak(node, cell)
         if isinstance(node, Quotient) and (below := tables[node.denominator].at(cell).values) < 0:
+            self.faults.add(Fault.OTHER)
             stratum = stratum_text(sorted(node.denominator.free), cell, self.labels)
             return (
                 f"the formula divides by {self.formula.layout(TEXT).piece(node.denominator)}, "
                 "which comes out as " + self._outside(float(below), stratum)
             )
-        return empty_stratum(self.formula, node, cell, self.labels)
+        self.faults.add(Fault.OVERLAP)
+        data = self.bootstrap.data
+        people = unmatched(self.formula, data, node, cell) if isinstance(node, Probability) else ""
+        return people + empty_stratum(self.formula, node, cell, self.labels)
 
     def _impossible(self, node: Expression, cell: Cell) -> str | None:
         if node not in self.bootstrap.impossible:
@@ -158,11 +164,8 @@ class Diagnosis:
                 f"the data cannot tell the states of {', '.join(node.link)} apart: the eigenvalues "
                 f"of {inverse.matrix} differ by {gap:.2g}, and sampling noise alone reaches {level:.2g}"
             )
-        link = () if isinstance(node, Solution | Proportion) else node.link
-        unknown = [name for name in link if name not in self.bootstrap.sizes]
         return (
             f"the data cannot tell {inverse.name} from a matrix of rank {test.rank - 1}: "
             f"its singular value number {test.rank} is {inverse.least:.2g}"
             + (f", and sampling noise alone reaches {inverse.noise:.2g}" if inverse.noise else "")
-            + (f"; if {unknown[0]} has fewer states, declare them" if unknown and test.rank > 2 else "")
         )

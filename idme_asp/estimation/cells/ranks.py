@@ -21,13 +21,24 @@ CERTAINTY = 0.99
 def noise(matrices: Array, rank: int) -> Array:
     """How large sampling noise makes singular value number `rank` of a matrix whose true rank is lower.
 
-    The first axis holds the matrices and then their resamples. Only noise that lies outside the `rank - 1`
-    leading directions counts: the rest turns these, and adds no rank.
+    The first axis holds the matrices and then their resamples.
     """
+    return np.asarray(np.quantile(_changes(matrices, rank), CERTAINTY, axis=0))
+
+
+def joint_noise(matrices: Array, rank: int) -> Array:
+    """As `noise`, but raised until all the matrices together stay below it as often as one would."""
+    changes = _changes(matrices, rank)
+    scale = np.maximum(np.quantile(changes, 0.9, axis=0), 1e-300)
+    largest = (changes / scale).reshape(len(changes), -1).max(axis=1)
+    return np.asarray(scale * np.quantile(largest, CERTAINTY))
+
+
+def _changes(matrices: Array, rank: int) -> Array:
+    """Only noise outside the `rank - 1` leading directions counts: the rest turns these, and adds no rank."""
     u, _, vt = np.linalg.svd(matrices[0])
     outside = u.mT[..., rank - 1 :, :] @ (matrices[1:] - matrices[0]) @ vt.mT[..., rank - 1 :]
-    norms = np.linalg.norm(outside, ord=2 if min(outside.shape[-2:]) > 1 else "fro", axis=(-2, -1))
-    return np.asarray(np.quantile(norms, CERTAINTY, axis=0))
+    return np.asarray(np.linalg.norm(outside, ord=2 if min(outside.shape[-2:]) > 1 else "fro", axis=(-2, -1)))
 
 
 def generic_ranks(problem: Problem, nodes: Iterable[Expression]) -> dict[Expression, int]:

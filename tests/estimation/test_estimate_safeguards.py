@@ -13,7 +13,7 @@ from idme_asp.identification import solve
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.files import read_problem
 
-INSTANCES = Path(__file__).parent.parent / "instances"
+INSTANCES = Path(__file__).parents[2] / "instances"
 EFFECT, RATES = "P(y|do(x))", {"sensitivity": 0.8, "specificity": 0.9}
 CONFOUNDED = "c -> x -> y; c -> y"
 
@@ -48,7 +48,8 @@ def test_bridges_and_bases_may_leave_the_unit_interval():
         if any(isinstance(n, InvariantBasis) or isinstance(n, Solve) and not n.right for n in nodes):
             keys = problem.as_dict()
             tables = RandomModel(problem, 0).tables()
-            assert estimate(keys["graph"], tables, keys["query"], keys.get("states"), resamples=100).reliable
+            states = dict.fromkeys(problem.graph.names, 2) | keys.get("states", {})
+            assert estimate(keys["graph"], tables, keys["query"], states, resamples=100).reliable
             bridges += 1
     assert bridges
 
@@ -103,7 +104,7 @@ def test_a_confounded_case_control_study_is_told_the_query_for_its_odds_ratios()
     assert "ask for P(y|do(x),c)" in str(estimate(graph, tables, EFFECT))
     contrasts = estimate(graph, tables, "P(y|do(x),c)").contrasts
     assert [each.value.estimate for each in contrasts] == pytest.approx([8 / 3, 3])
-    assert not estimate(f"{graph}; x <-> y", tables, EFFECT).notes
+    assert "ask for" not in str(estimate(f"{graph}; x <-> y", tables, EFFECT))
 
 
 def test_an_indicator_needs_no_column():

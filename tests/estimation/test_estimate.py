@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from made_studies import counts, sampled, two_proxies, width
 
-from idme_asp import InputError, Table, estimate, estimate_all
+from idme_asp import InputError, estimate, estimate_all
 from idme_asp.estimation.cells import bootstrap
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.problem import make_problem
 
-DATA = Path(__file__).parent.parent / "instances" / "data"
+DATA = Path(__file__).parents[2] / "instances" / "data"
 EFFECT = "P(y|do(x))"
 CONFOUNDED = "u -> x; u -> y; x -> y"
 PROXIES = f"{CONFOUNDED}; u -> w; u -> z; z -> x; w -> y"
@@ -20,26 +21,6 @@ CASE_CONTROL = {
     "P(reported,group|s=1)": DATA / "case-control.csv",
     "P(reported|x)": {"sensitivity": 0.78, "specificity": 0.99},
 }
-
-
-def counts(variables, values):
-    return Table(list(variables), values)
-
-
-def sampled(joint, variables, people, seed=0):
-    drawn = np.random.default_rng(seed).multinomial(people, joint.ravel() / joint.sum())
-    return counts(variables, drawn.reshape(joint.shape))
-
-
-def width(interval):
-    return interval.upper - interval.lower
-
-
-def two_proxies(w_u, z_u):
-    """P(x,y,z,w), in a model whose risk difference is 0.2."""
-    x_u = np.array([[0.7, 0.3], [0.3, 0.7]])
-    risk = np.array([[0.1, 0.3], [0.5, 0.7]])
-    return np.einsum("ux,yux,uz,uw->xyzw", x_u, np.stack([1 - risk, risk]), z_u, w_u)
 
 
 def test_the_validation_subcohort_corrects_the_risk_ratio():
@@ -124,7 +105,7 @@ def test_wide_proxies_are_cut_at_the_states_of_the_confounder():
     found = estimate(PROXIES, tables, EFFECT, {"u": 2})
     assert found.risk_difference == pytest.approx((0.2, 0.2, 0.2), abs=0.04)
     assert {(inverse.rank, len(inverse.singular_values)) for inverse in found.inverses} == {(2, 3)}
-    assert "if u has fewer states" in estimate(PROXIES, tables, EFFECT).causes[0]
+    assert "--states u=2" in estimate(PROXIES, tables, EFFECT).causes[0]
 
 
 def test_a_matrix_without_a_condition_is_cut_at_a_bottleneck():
@@ -143,7 +124,7 @@ def test_a_matrix_without_a_condition_is_cut_at_a_bottleneck():
 
 def test_a_weak_proxy_gives_no_number():
     joint = two_proxies(np.array([[0.51, 0.49], [0.49, 0.51]]), np.array([[0.8, 0.2], [0.2, 0.8]]))
-    found = estimate(PROXIES, {"P(x,y,z,w)": sampled(joint, "xyzw", 2000)}, EFFECT)
+    found = estimate(PROXIES, {"P(x,y,z,w)": sampled(joint, "xyzw", 2000)}, EFFECT, {"u": 2})
     assert not found.reliable and found.risk_ratio is None
     assert found.to_frame()["estimate"].isna().all()
     assert found.inverses[0].matrix in found.causes[0] and "UNRELIABLE" in str(found)
@@ -191,7 +172,9 @@ def test_exact_probabilities_and_vast_counts_give_the_truth(graph, data, query, 
         for text, table in model.tables().items()
     }
     truth = model.table(problem.query)
-    for row in estimate(graph, tables, query, missing=missing).rows or [None]:
+    for row in estimate(graph, tables, query, {"u": 2} if "u" in graph else None, missing=missing).rows or [
+        None
+    ]:
         expected = float(truth.at({name: int(label) for name, label in row.cell.items()}).values)
         assert row.value == pytest.approx([expected] * 3, abs=2e-3)
 
@@ -199,9 +182,9 @@ def test_exact_probabilities_and_vast_counts_give_the_truth(graph, data, query, 
 def test_resamples_in_several_rounds_give_the_same_interval(monkeypatch):
     strong = np.array([[0.8, 0.2], [0.2, 0.8]])
     tables = {"P(x,y,z,w)": sampled(two_proxies(strong, strong), "xyzw", 20_000)}
-    whole = estimate(PROXIES, tables, EFFECT).risk_difference
+    whole = estimate(PROXIES, tables, EFFECT, {"u": 2}).risk_difference
     monkeypatch.setattr(bootstrap, "CELLS_A_ROUND", 1000)
-    assert estimate(PROXIES, tables, EFFECT).risk_difference == pytest.approx(whole, abs=0.004)
+    assert estimate(PROXIES, tables, EFFECT, {"u": 2}).risk_difference == pytest.approx(whole, abs=0.004)
 
 
 def test_a_formula_over_fifty_columns_counts_small_margins():

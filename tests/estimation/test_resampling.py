@@ -2,27 +2,40 @@
 
 import numpy as np
 import pytest
-from test_estimate import sampled
-from test_evaluate import formula, p
+from made_studies import sampled
 
-from idme_asp.data.dataset import Data
+from idme_asp.data.opening import open_dataset
 from idme_asp.estimation.cells.bootstrap import Bootstrap
 from idme_asp.estimation.cells.diagnosis import Diagnosis
-from idme_asp.estimation.effects import interval
-from idme_asp.expression.tree import AnyValue, Equation, ErrorRates, Product, Solution, Solve, Sum, Unknown
-from idme_asp.problem.problem import make_problem
+from idme_asp.expression.tree import (
+    AnyValue,
+    Equation,
+    ErrorRates,
+    Probability,
+    Product,
+    Solution,
+    Solve,
+    Sum,
+    Unknown,
+)
+from idme_asp.formula import Formula
+from idme_asp.inference.contrasts import interval
 
 STRONG = np.array([[0.85, 0.15], [0.2, 0.8]])
 WEAK = np.array([[0.505, 0.495], [0.495, 0.505]])
 SHARES = np.array([0.7, 0.3])
 
 
+def p(source, outcomes, conditions=()):
+    return Probability(source, tuple(outcomes), tuple(conditions), (), ())
+
+
 def diagnosed(graph, query, expression, tables):
-    data = Data(make_problem(graph, list(tables), query, {"u": 2}), list(tables.values()))
+    data = open_dataset(graph, tables, query, {"u": 2})
     data.count((number, frozenset(table.variables)) for number, table in enumerate(tables.values()))
-    return Diagnosis(
-        formula(query, expression, *tables, states={"u": 2}), Bootstrap(data, [expression], 500, 0)
-    )
+    stated = Formula(data.problem.query, expression, data.problem.sources, {"u": 2}, {})
+    bootstrap = Bootstrap(data, data.with_states, [stated], 500, 0)
+    return Diagnosis(stated, bootstrap, bootstrap.values[0])
 
 
 @pytest.mark.parametrize(("probe", "cause"), [(STRONG, None), (WEAK, "cannot tell the states of u apart")])

@@ -1,0 +1,96 @@
+"""Whether the counts are thick enough for a formula, and whom an empty stratum leaves without a match."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from idme_asp.data.dataset import Dataset
+from idme_asp.expression.tree import Expression, Probability, Rates, Solve, walk
+from idme_asp.formula import Formula
+from idme_asp.inference.layout import treatments_of
+from idme_asp.numeric.table import Table
+
+# A table of up to this many strata is always counted, however few people it holds.
+FEW_STRATA = 8
+# With n people a stratum, resamples show (n - 1) / (n + 1) of the variance: here 90%.
+LEAST_PEOPLE_A_STRATUM = 20
+# Strata without a match that hold up to this share of the people are empty by chance, not by design.
+CHANCE_GAPS = 0.02
+
+
+def leaves_of(expression: Expression) -> list[Probability]:
+    return [node for node in walk(expression) if isinstance(node, Probability)]
+
+
+def covariates_of(formula: Formula) -> frozenset[str]:
+    """The variables that stratify a term, other than the query's own and those along a matrix."""
+    nodes = list(walk(formula.expression))
+    lines = {name for node in nodes if isinstance(node, Solve | Rates) for name in node.rows + node.columns}
+    given = {name for leaf in leaves_of(formula.expression) for name in leaf.free.difference(leaf.outcomes)}
+    return frozenset(given.difference(lines, formula.query.named_variables))
+
+
+def thinness(formula: Formula, dataset: Dataset) -> str | None:
+    """Why regression would serve better than the counts that `dataset` holds, if it would."""
+    covariates = covariates_of(formula)
+    for people in _strata(formula, dataset):
+        own = [name for name in people.variables if name in covariates]
+        strata = math.prod(people.sizes[name] for name in own)
+        totals = people.summed(own).values
+        seen = Table(people.variables, people.values > 0).summed(own).values
+        if strata > FEW_STRATA and (totals < LEAST_PEOPLE_A_STRATUM * seen).any():
+            return f"{people.values.sum():,.0f} people are spread thinly over {strata:,} strata"
+    return None
+
+
+def has_chance_gaps(formula: Formula, dataset: Dataset) -> bool:
+    """Whether a few people in rare strata lack a match, so that a smooth fit borrows little for them."""
+    covariates = covariates_of(formula)
+    shares = [0.0]
+    for people in _strata(formula, dataset):
+        groups = [name for name in people.variables if name not in covariates]
+        lacking = Table(people.variables, people.values == 0).summed(groups).values > 0
+        shares.append(people.summed(groups).values[lacking].sum() / people.values.sum())
+    return 0 < max(shares) <= CHANCE_GAPS
+
+
+def unmatched(formula: Formula, dataset: Dataset, leaf: Probability, cell: Mapping[str, int]) -> str:
+    """A clause on the people whose strata have no one with the treatment of `cell`, or nothing."""
+    if dataset.is_exact(leaf.source):
+        return ""
+    people = _people(leaf, dataset)
+    treated = {name: cell[name] for name in treatments_of(formula.query) if name in cell}
+    pins = {name: dataset.state(name, label) for name, label in leaf.pins if name in people.variables}
+    treated |= {name: pins[name] for name in formula.query.interventions if name in pins}
+    everyone = people.at({name: state for name, state in pins.items() if name not in treated})
+    if not treated or not treated.keys() < set(everyone.variables):
+        return ""
+    totals = everyone.summed(treated)
+    if not (count := totals.values[everyone.at(treated).values == 0].sum()):
+        return ""
+    arm = ", ".join(f"{name}={dataset.labels[name][state]}" for name, state in treated.items())
+    return (
+        f"poor overlap: {count:,.0f} of {totals.values.sum():,.0f} people are in strata of "
+        f"{', '.join(totals.variables)} where no one has {arm}; "
+    )
+
+
+def _strata(formula: Formula, dataset: Dataset) -> Iterator[Table]:
+    """For each term that is counted, its people by covariates and by the query's variables."""
+    kept = covariates_of(formula).union(formula.query.named_variables)
+    for leaf in leaves_of(formula.expression):
+        if not dataset.is_exact(leaf.source):
+            people = _people(leaf, dataset)
+            pins = {name: dataset.state(name, label) for name, label in leaf.pins if name in people.variables}
+            people = people.at(pins)
+            if people.values.any():
+                yield people.summed(set(people.variables) - kept)
+
+
+def _people(leaf: Probability, dataset: Dataset) -> Table:
+    """The people at each value of the term's conditions, of those in whom all its variables were recorded."""
+    counts = dataset.leaf_counts(leaf, dataset.observed)
+    recorded = tuple(slice(-1) if axis.endswith("*") else slice(None) for axis in counts.variables)
+    names = [axis.removesuffix("*") for axis in counts.variables]
+    return Table(names, np.asarray(counts.values[recorded])).summed(leaf.outcomes)
