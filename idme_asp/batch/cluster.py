@@ -1,20 +1,28 @@
 """Run chunks on a dask.distributed cluster. Dask cannot stop a task, so each runs in a worker of our own."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from multiprocessing import current_process
 from typing import Any
 
 from idme_asp.batch.limits import Limits
-from idme_asp.batch.workers import Attempt, Workers
+from idme_asp.batch.pool import Pool
+from idme_asp.batch.worker import Attempt
 from idme_asp.errors import InputError
 
 CONNECT_SECONDS = 10
-_workers_of_this_node = Workers()
+_of_this_thread = threading.local()
 
 
 def attempt_on_node(work: Callable[[Any], Any], items: Sequence[Any], limits: Limits) -> Attempt:
-    return _workers_of_this_node.attempt(work, items, limits)
+    if not hasattr(_of_this_thread, "pool"):
+        # Dask starts its workers as daemons, which may have no children. Ours end with their parent.
+        current_process().daemon = False
+        _of_this_thread.pool = Pool(1)
+    pool: Pool = _of_this_thread.pool
+    return pool.submit(work, items, limits).result()
 
 
 @contextmanager

@@ -4,33 +4,67 @@ Each result is one appended line that names its problem and options. A kill can 
 line, which the next run drops.
 """
 
-import fcntl
 import json
 import os
 import shutil
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from filelock import FileLock, Timeout
+
 from idme_asp.batch.lines import Line
 from idme_asp.errors import InputError
+from idme_asp.kernel.names import checked_rules
 
 VERSION = 1
 ABSENT = -1
 START = b'{"id": '
 
 
+# "All rules", as release 0.1.0 recorded them.
+FIRST_RULES = [
+    "bridge",
+    "eigen",
+    "instrument",
+    "intermediary",
+    "invert",
+    "linear",
+    "normalise",
+    "proxy",
+    "rake",
+]
+
+
+def _as_of_today(options: Any) -> Any:
+    is_first_default = isinstance(options, dict) and options.get("rules") == FIRST_RULES
+    return options | {"rules": sorted(checked_rules(None))} if is_first_default else options
+
+
+@contextmanager
+def opened_alone(path: Path) -> Iterator[BinaryIO]:
+    """The file, for reading and appending. The system frees the lock when a run is killed."""
+    target = path.resolve()
+    with path.open("a+b") as file:
+        lock = FileLock(target.with_name(f".{target.name}.lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{path}: another batch is writing to this file") from None
+        try:
+            yield file
+        finally:
+            lock.release()
+
+
 class Results:
-    """`file` is `path`, opened with "a+b". It is left as it is unless all its results belong to `lines`."""
+    """`file` is `path`, from `opened_alone`. It is left as it is unless all its results belong to `lines`."""
 
     def __init__(self, path: Path, file: BinaryIO, lines: Iterable[Line], options: Mapping[str, Any]) -> None:
         self.path, self.file, self.options = path, file, options
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(f"{path}: another batch is writing to this file") from None
         self.statuses: Counter[str] = Counter()
         self.total = 0
         digests = array("Q")
@@ -67,6 +101,7 @@ class Results:
             ordered.flush()
             os.fsync(ordered.fileno())
         shutil.copymode(target, draft)
+        self.file.close()  # Windows cannot replace an open file
         draft.replace(target)
 
     def _read_earlier(self, digests: "array[int]") -> None:
@@ -83,7 +118,7 @@ class Results:
                 raise self._refusal(position, "is not a result of `idme batch`") from None
             if version != VERSION:
                 raise self._refusal(position, f"has version {version}, and this idme writes {VERSION}")
-            if options != self.options:
+            if self.options not in (options, _as_of_today(options)):
                 raise self._refusal(position, f"was made with other options, {json.dumps(options)}")
             if not belongs:
                 raise self._refusal(position, f"answers another problem than the one now in line {number}")

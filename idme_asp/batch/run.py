@@ -10,7 +10,7 @@ from pathlib import Path
 from idme_asp.batch.dispatch import check_jobs, run_tasks
 from idme_asp.batch.limits import DEFAULT_MEGABYTES, Failure, checked_limits
 from idme_asp.batch.lines import answer, failed_answer, read_lines
-from idme_asp.batch.results import Results
+from idme_asp.batch.results import Results, opened_alone
 from idme_asp.errors import InputError
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.progress import with_progress
@@ -49,7 +49,7 @@ def run_batch(
     check_jobs(jobs)
     _check_paths(source, target)
     options = {"rules": chosen, "time_limit": limits.seconds, "memory_limit": limits.megabytes}
-    with target.open("a+b") as file:
+    with opened_alone(target) as file:
         results = Results(target, file, read_lines(source), options)
         resumed = results.statuses.total()
         waiting = (line for line in read_lines(source) if not results.has(line))

@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from batches import behave, wait_for_results, write_problems
@@ -17,6 +20,7 @@ from idme_asp.cli.main import main
 
 ADJUST = {"graph": "u -> x; u -> y; x -> y", "data": ["P(u,x,y)"], "query": "P(y|do(x))"}
 COMMAND = [sys.executable, "-c", "from idme_asp.cli.main import main; raise SystemExit(main())"]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 COUNT = 3000  # enough that a run is far from its end when a test stops it
 
 
@@ -88,8 +92,8 @@ def test_overruns_and_crashes_cost_only_their_own_task():
 
 
 def test_the_memory_limit_holds_during_grounding():
-    [(_, outcome)] = run_tasks(behave, ["ground too much"], Limits(60, 256), jobs=1)
-    assert outcome == Failure("out-of-memory", "stopped at the memory limit of 256 MB")
+    [(_, outcome)] = run_tasks(behave, ["ground too much"], Limits(60, 80), jobs=1)
+    assert outcome == Failure("out-of-memory", "stopped at the memory limit of 80 MB")
 
 
 def test_input_is_read_only_as_it_is_needed():
@@ -178,3 +182,48 @@ def test_bad_arguments_get_a_message(tmp_path, monkeypatch, capsys, arguments, m
     (tmp_path / "empty.jsonl").write_text("\n")
     assert main(["batch", *arguments.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_results_of_the_first_release_are_kept_and_completed(tmp_path):
+    problems, results = (
+        Path(shutil.copy(FIXTURES / f"batch-0.1.0-{name}.jsonl", tmp_path))
+        for name in ("problems", "results")
+    )
+    before = results.read_bytes()
+    with problems.open("a") as file:
+        file.write(json.dumps(ADJUST | {"query": "E[y|do(x)]"}))
+    assert idme_asp.run_batch(problems, results, jobs=1).resumed == 5
+    assert results.read_bytes().startswith(before)
+    assert results_in(results)[-1]["formula"] == "E[y|do(x)] = Σ_u E[y|x,u] P(u)"
+
+
+# It loads psutil first, whose part for Linux needs a module that its part for Windows does not.
+AS_ON_WINDOWS = "import psutil, sys; sys.modules.update(fcntl=None, resource=None)"
+SCRIPT = """
+import json
+from batches import behave
+from idme_asp import *
+from idme_asp.batch.dispatch import run_tasks
+from idme_asp.batch.limits import Limits
+
+print("the script runs")
+print(run_batch("p.jsonl", "r.jsonl", jobs=2).statuses)
+print(*(outcome.status for _, outcome in run_tasks(behave, ["ground too much"], Limits(60, 80), jobs=1)))
+"""
+
+
+def test_a_script_without_a_main_guard_works_without_the_posix_modules(tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "sitecustomize.py").write_text(AS_ON_WINDOWS)
+    (tmp_path / "code" / "script.py").write_text(SCRIPT)
+    (tmp_path / "random.py").write_text("raise SystemExit('a file of the user was imported')")
+    (tmp_path / "p.jsonl").write_text(json.dumps(ADJUST))
+    path = os.pathsep.join([str(tmp_path / "code"), *map(os.path.abspath, sys.path)])
+    run = subprocess.run(
+        [sys.executable, "code/script.py"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert run.stdout.splitlines() == ["the script runs", "{'identified': 1}", "out-of-memory"], run.stderr
