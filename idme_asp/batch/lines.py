@@ -48,7 +48,7 @@ def read_lines(path: Path) -> Iterator[Line]:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def answer(line: Line, rules: Sequence[str], limits: Limits) -> dict[str, Any] | Failure:
+def answer(line: Line, rules: Sequence[str], limits: Limits, effort: float) -> dict[str, Any] | Failure:
     # Only workers need the search, so the process that hands out lines starts without it.
     from idme_asp.identification import solve
     from idme_asp.problem.files import problem_from_dict
@@ -59,7 +59,7 @@ def answer(line: Line, rules: Sequence[str], limits: Limits) -> dict[str, Any] |
         raise InputError(
             f"graph: a line must hold the text of its graph, not the file name {keys['graph']!r}"
         )
-    result = solve(problem_from_dict(keys), rules, limits.seconds)
+    result = solve(problem_from_dict(keys), rules, limits.seconds, effort=effort)
     return limits.timeout() if result.status == "timeout" else {"id": line.id_in(keys)} | result.to_dict()
 
 

@@ -10,7 +10,7 @@ import shutil
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -57,6 +57,8 @@ def opened_alone(path: Path) -> Iterator[BinaryIO]:
         try:
             yield file
         finally:
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
             lock.release()
 
 

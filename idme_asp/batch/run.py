@@ -1,5 +1,6 @@
 """Identify every problem of a JSON Lines file."""
 
+import math
 import os
 import time
 from collections.abc import Iterable, Mapping
@@ -34,6 +35,7 @@ def run_batch(
     *,
     rules: Iterable[str] | None = None,
     time_limit: float = 60,
+    effort: float = 1,
     memory_limit: int = DEFAULT_MEGABYTES,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -46,14 +48,19 @@ def run_batch(
     start = time.monotonic()
     source, target = Path(problems), Path(output)
     chosen, limits = sorted(checked_rules(rules)), checked_limits(time_limit, memory_limit)
+    if not 0 < effort < math.inf:
+        raise InputError(f"the effort must be a positive number, not {effort}")
     check_jobs(jobs)
     _check_paths(source, target)
     options = {"rules": chosen, "time_limit": limits.seconds, "memory_limit": limits.megabytes}
+    options |= {"effort": float(effort)} if effort != 1 else {}
     with opened_alone(target) as file:
         results = Results(target, file, read_lines(source), options)
         resumed = results.statuses.total()
         waiting = (line for line in read_lines(source) if not results.has(line))
-        outcomes = run_tasks(partial(answer, rules=chosen, limits=limits), waiting, limits, jobs, scheduler)
+        outcomes = run_tasks(
+            partial(answer, rules=chosen, limits=limits, effort=effort), waiting, limits, jobs, scheduler
+        )
         for line, outcome in with_progress(outcomes, results.total, progress, resumed):
             results.add(line, failed_answer(line, outcome) if isinstance(outcome, Failure) else outcome)
         results.put_in_order()

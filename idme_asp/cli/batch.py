@@ -38,7 +38,13 @@ def worker_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(options: argparse.Namespace) -> int:
-    summary = run_batch(options.problems, options.output, rules=options.rules, **worker_options(options))
+    summary = run_batch(
+        options.problems,
+        options.output,
+        rules=options.rules,
+        effort=options.effort,
+        **worker_options(options),
+    )
     if set(summary.statuses) == {"invalid"}:
         with open(options.output, encoding="utf-8") as results:
             first = json.loads(results.readline())

@@ -134,6 +134,7 @@ def test_a_torn_last_line_is_done_again(finished, tmp_path, lost):
     [
         (lambda results: results, {"rules": ["invert"]}, "other options"),
         (lambda results: results, {"time_limit": 5}, "other options"),
+        (lambda results: results, {"effort": 5}, "other options"),
         (lambda results: results.replace(b'"line": 7,', b'"line": 8,'), {}, "another problem"),
         (lambda results: results * 2, {}, "repeats"),
         (lambda results: results.replace(b'"version": 1', b'"version": 2'), {}, "version 2"),
