@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from idme_asp.batch.lines import Line
 from idme_asp.errors import InputError
-from idme_asp.kernel.names import checked_rules
+from idme_asp.kernel.rulebook import checked_rules
 
 VERSION = 1
 ABSENT = -1
