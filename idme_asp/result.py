@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from idme_asp.errors import InputError
+from idme_asp.explanation.words import Text, in_markdown, spoken, wrapped
 from idme_asp.formula import Formula
 from idme_asp.kernel.verify import Derivation
 from idme_asp.printing.conditions import Condition
-from idme_asp.printing.notation import TEXT
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.spelling import spelling_notes
+
+if TYPE_CHECKING:
+    from idme_asp.explanation.sampling import Cause
 
 
 class Status(StrEnum):
@@ -27,9 +31,10 @@ class Result:
     status: Status
     formula: Formula | None = None
     derivation: Derivation | None = None
-    reason: str = ""  # why there is no formula
+    reason: str = ""  # the proof that there is no formula, or how the search ended
     rules_out_conditions: bool = False  # whether the proof also rules out formulas under rank conditions
     was_cut: bool = False  # whether the bound on work ended the search
+    avoided: bool = False  # whether the user barred some variables or sources
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -39,27 +44,63 @@ class Result:
     def notes(self) -> list[str]:
         return spelling_notes(self.problem)
 
+    @property
+    def assumptions(self) -> list[str]:
+        """The conditions in plain words."""
+        from idme_asp.explanation.assumptions import assumptions_of
+
+        return assumptions_of(self.problem, self.formula) if self.formula and self.conditions else []
+
+    @property
+    def cause(self) -> str:
+        """Why there is no formula, in plain words. `reason` has the proof."""
+        return "" if self.formula else " ".join(cause.text for cause in self._causes) or self.reason
+
+    @property
+    def next_steps(self) -> list[str]:
+        """What could give an answer, if there is no formula."""
+        if self.formula:
+            return []
+        if self.status == Status.TIMEOUT:
+            return ["Allow more time, with --time-limit or time_limit."]
+        steps = ["Let the search try harder, with --effort or effort."] * self.was_cut
+        steps += ["Avoid less, if the data allow it."] * self.avoided
+        steps += [remedy for cause in self._causes for remedy in cause.remedies]
+        if self.status == Status.NOT_IDENTIFIABLE and not self.rules_out_conditions:
+            blamed = [name for cause in self._causes for name in self.problem.graph.named(cause.hidden)]
+            if names := [name for name in blamed if name not in self.problem.states]:
+                steps.append(f"With proxies of {spoken(names)}, declared states may still give a formula.")
+        if not any("idme bounds" in step for step in steps):
+            steps.append("`idme bounds` may still narrow the answer down.")
+        return list(dict.fromkeys([*steps, "`idme suggest` lists the cheapest studies that give a formula."]))
+
+    @cached_property
+    def _causes(self) -> "list[Cause]":
+        from idme_asp.explanation.refusals import causes_of_refusal
+
+        has_own_words = self.status == Status.TIMEOUT or self.avoided or self.problem.query.counterfactuals
+        return [] if has_own_words else causes_of_refusal(self.problem)
+
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and any `reason` and `notes`."""
+        """Ready for JSON: `status`, `formula` as text or None, `conditions`, and whatever else is set."""
         flags = {
             Status.NOT_IDENTIFIABLE: {"rules_out_conditions": self.rules_out_conditions},
             Status.NOT_FOUND: {"was_cut": self.was_cut},
         }
-        return (
-            {
-                "status": str(self.status),
-                "formula": str(self.formula) if self.formula else None,
-                "conditions": [str(condition) for condition in self.conditions],
-            }
-            | {key: value for key, value in (("reason", self.reason), ("notes", self.notes)) if value}
-            | flags.get(self.status, {})
-        )
+        texts = {key: getattr(self, key) for key in ("assumptions", "cause", "next_steps", "reason", "notes")}
+        return {
+            "status": str(self.status),
+            "formula": str(self.formula) if self.formula else None,
+            "conditions": [str(condition) for condition in self.conditions],
+            **{key: value for key, value in texts.items() if value},
+            **flags.get(self.status, {}),
+        }
 
     def explain(self) -> str:
-        """Numbered steps, each with its rule, its place in the paper and the independences that it uses."""
+        """The numbered steps of the derivation, with rules and independences; or else the `reason`."""
         from idme_asp.explanation.steps import explanation
 
-        return explanation(self.derivation) if self.derivation else str(self)
+        return Text(explanation(self.derivation) if self.derivation else wrapped(self.reason))
 
     def certificate(self) -> str:
         """The problem and the derivation as JSON, which `idme_asp.verify` checks without a search."""
@@ -70,13 +111,40 @@ class Result:
         return certificate(self.problem, {"derivation": stored(self.derivation)})
 
     def __str__(self) -> str:
-        lines = [f"{self.status}: {self.reason}" if self.reason else str(self.status)]
-        if self.formula:
-            conditions = ["  - " + ";\n    ".join(condition.clauses(TEXT)) for condition in self.conditions]
-            lines += [str(self.formula), *["provided that"] * bool(conditions), *conditions]
-        return "\n".join(lines + [f"note: {note}" for note in self.notes])
+        lines = self._on_formula(self.formula) if self.formula else self._on_refusal()
+        return "\n".join(lines + [wrapped(note, "note: ") for note in self.notes])
 
     __repr__ = __str__
+
+    def _on_formula(self, formula: Formula) -> list[str]:
+        if not self.conditions:
+            return [str(self.status), str(formula)]
+        return [
+            str(self.status),
+            "You have to assume that",
+            *(wrapped(assumption, "  - ") for assumption in self.assumptions),
+            str(formula),
+            "provided that",
+            *(condition.as_item() for condition in self.conditions),
+        ]
+
+    def _on_refusal(self) -> list[str]:
+        lines = [wrapped(f"{self.status}: {self.cause}", "", "  ")]
+        if self.status == Status.NOT_FOUND and self._causes:
+            ending = "stopped at its bound on work" if self.was_cut else "found no way round that"
+            lines.append(f"  The search {ending}. This does not prove that there is no formula.")
+        elif self._causes and len(self.problem.sources) > 1:
+            lines.append("  Combining the sources does not help.")
+        return [*lines, "What you can do:", *(wrapped(step, "  - ") for step in self.next_steps)]
+
+    def _repr_markdown_(self) -> str | None:
+        """Without a formula, Jupyter shows the text."""
+        if not self.formula:
+            return None
+        parts = [f"**{self.status}**" + ". You have to assume that" * bool(self.conditions)]
+        parts += ["\n".join(f"- {in_markdown(assumption)}" for assumption in self.assumptions)]
+        parts += [self.formula._repr_latex_(), *(f"Note: {in_markdown(note)}" for note in self.notes)]
+        return "\n\n".join(filter(None, parts))
 
     def _repr_latex_(self) -> str | None:
         return self.formula._repr_latex_() if self.formula else None

@@ -65,7 +65,7 @@ class Study:
 
 def study_of(problem: Problem, unmeasured: int = 0) -> Study:
     graph, query = problem.graph, problem.query
-    if not query.interventions or not graph.index.keys() >= set(query.variables):
+    if not query.interventions or query.counterfactuals:
         raise InputError(
             f"query: adjustment is for an effect such as P(y|do(x)), not for {query}; see `idme identify`"
         )

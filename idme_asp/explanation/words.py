@@ -1,12 +1,14 @@
 """Pieces of plain sentences."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+from idme_asp.printing.wrapping import WIDTH
 from idme_asp.problem.names import quoted
 
-WIDTH = 100
+_PATH = re.compile(r"(?<!\S)\S++(?: (?:->|<-|<->) \S++)+")
 
 
 class Text(str):
@@ -34,14 +36,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def in_markdown(text: str) -> str:
+    """Numeric references keep users' names from being read as Markdown, HTML or mathematics."""
+    return re.sub(r"[^\w\s,.()]|_", lambda sign: f"&#{ord(sign[0])};", text)
+
+
 def wrapped(text: str, first: str = "", later: str | None = None) -> str:
     """A paragraph within the width. Its lines start with `first` and then `later`, by default blanks."""
     later = " " * len(first) if later is None else later
-    return textwrap.fill(
-        text,
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=later,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    # A path stays on one line if it can: its blanks are masked while the lines are broken.
+    text = _PATH.sub(lambda path: path[0].replace(" ", "\0") if len(path[0]) < 80 else path[0], text)
+    wrapper = textwrap.TextWrapper(WIDTH, first, later, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text).replace("\0", " ")
