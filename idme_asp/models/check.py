@@ -1,6 +1,7 @@
 """Check a formula against the true effect in random models."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,8 @@ def compared(problem: Problem, formula: Formula) -> Comparison:
     A gap is a fault unless a little noise on the tables moves the value as far, which shows an
     ill-conditioned model. Such a model counts neither way.
     """
+    # The formula of a mean is that of its outcome's distribution.
+    formula = replace(formula, query=formula.query._replace(mean=False))
     plain = _compared(problem, formula, False)
     return _compared(problem, formula, True) if plain.is_confirmed and not formula.conditions else plain
 

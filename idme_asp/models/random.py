@@ -7,6 +7,7 @@ import numpy as np
 
 from idme_asp.models.model import Model
 from idme_asp.models.states import state_labels
+from idme_asp.models.twins import TwinNetwork
 from idme_asp.numeric.table import Table
 from idme_asp.problem.problem import Problem
 
@@ -52,7 +53,8 @@ class RandomModel(Model):
             mechanisms[name] = Table(
                 [*causes, name], np.broadcast_to(values + UNIFORM_SHARE / shape[-1], shape)
             )
-        super().__init__(problem, mechanisms)
+        agreement = dict(zip(graph.names, generator.uniform(0.3, 0.9, len(graph.names)), strict=True))
+        super().__init__(problem, mechanisms, agreement)
 
 
 def fits_in_a_model(problem: Problem) -> bool:
@@ -63,5 +65,15 @@ def fits_in_a_model(problem: Problem) -> bool:
     families = [
         (name, *problem.graph.named(problem.graph.parents[bit])) for name, bit in problem.graph.bit.items()
     ]
-    tables = [*families, *(each.variables for each in (*problem.sources, problem.query))]
+    query = problem.query
+    if query.counterfactuals:
+        causes = {family[0]: family[1:] for family in families}
+        sizes = {name: len(own) for name, own in labels.items()}
+        if TwinNetwork(query, causes, labels).largest_table(sizes) > LARGEST_TABLE:
+            return False
+    tables = [
+        *families,
+        *(source.variables for source in problem.sources),
+        map(query.variable_of, query.variables),
+    ]
     return all(math.prod(len(labels[name]) for name in table) <= LARGEST_TABLE for table in tables)

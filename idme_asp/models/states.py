@@ -9,7 +9,7 @@ UNRECORDED = "NA"
 def _pinned_states(problem: Problem) -> dict[str, dict[str, None]]:
     pinned: dict[str, dict[str, None]] = {}
     for distribution in (*problem.sources, problem.query):
-        for name, state in distribution.pins:
+        for name, state in distribution.named_states:
             pinned.setdefault(name, {})[state] = None
     return pinned
 
@@ -24,7 +24,11 @@ def state_counts(problem: Problem) -> dict[str, int]:
 def states_that_matter(problem: Problem) -> list[str]:
     """All but the variables that cause nothing and are seen in at most one state, like a selection node."""
     graph, pinned = problem.graph, _pinned_states(problem)
-    shown = {name.removesuffix("*") for each in (*problem.sources, problem.query) for name in each.axes}
+    shown = {
+        each.variable_of(name).removesuffix("*")
+        for each in (*problem.sources, problem.query)
+        for name in each.axes
+    }
     return [
         name
         for name, bit in graph.bit.items()

@@ -48,6 +48,8 @@ def check_known(where: str, name: object, graph: Graph) -> None:
             hint = (
                 f"the graph is just the variable {excerpt(graph.names[0])}, and no file of that name was read"
             )
+        elif where.startswith("data") and not hint.startswith("did you mean"):
+            hint += "; if it has no edges, add it to the graph as a lone name"
         raise InputError(f"{where}: unknown variable {excerpt(name)}; {hint}")
 
 
