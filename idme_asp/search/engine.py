@@ -80,7 +80,7 @@ def _by(table: Sequence[moves.Move]) -> Callable[[Search], Found]:
         if search.findings.needs_more_states:
             allowed = [move for move in allowed if move.stretches]
             budget.left /= LONG_SHOT
-        if allowed or not (table or search.is_cover_complete):
+        if allowed or table in ((), moves.NORMALISING) and not search.is_cover_complete:
             cuts, step = budget.cuts, search.moves.run(allowed)
             yield step and tidied(search.pool, step)
             search.findings.is_exhausted |= table is moves.ALL and budget.cuts == cuts
@@ -112,10 +112,12 @@ def _calculus(search: Search) -> Found:
 
 
 def _matrices(search: Search) -> Found:
-    for each in _projections(search) if search.setting.rules else ():
-        yield from proposals(each, WITH_CONDITIONS)
-        if search.findings.is_hopeless:
-            return
+    """Each projection gets a little work before any gets much."""
+    for strategies in (WITH_CONDITIONS, [AT_LENGTH]) if search.setting.rules else ():
+        for each in _projections(search):
+            yield from proposals(each, strategies) if not each.findings.is_exhausted else ()
+            if search.findings.is_hopeless:
+                return
 
 
 def _around_gaps(conditional: bool) -> Callable[[Search], Found]:
@@ -163,18 +165,20 @@ CALCULUS_WORK = 1_500_000
 LONG_SHOT = 40  # the work is divided by this once only undeclared variables with more states could help
 JACOBIAN = Strategy(refuting.by_jacobian, conditional=True)
 BRIEFLY = Strategy(_by(moves.ALL), 20_000, conditional=True)
+AT_LENGTH = BRIEFLY._replace(work=200_000)
 JOINS = Strategy(_join, 40_000, conditional=True)
 PROXIES = Strategy(_proxies, 40_000, conditional=True)
 WITHOUT_CONDITIONS = (
-    Strategy(_by(()), CALCULUS_WORK),
+    Strategy(_by(()), 1_000),
+    Strategy(_by(moves.NORMALISING), CALCULUS_WORK),
     Strategy(_by(moves.WITHOUT_CONDITIONS), 30_000),
-    Strategy(_by(moves.WIDE_INTERMEDIARY), 300),
+    Strategy(lambda search: _by(moves.WIDE_INTERMEDIARY)(search) if search.prefers_studies else (), 300),
 )
 WITH_CONDITIONS = (
-    Strategy(_by(moves.ONE_VARIABLE_LINKS), 200_000, conditional=True),
+    Strategy(_by(moves.ONE_VARIABLE_LINKS), 30_000, conditional=True),
     JACOBIAN,
     Strategy(_with_sufficient_sources, conditional=True),
-    Strategy(_by(moves.ALL), 200_000, conditional=True),
+    BRIEFLY,
     Strategy(_as_if_hidden, conditional=True),
 )
 # Algorithm 1 of the paper without its proxies, which is GID-PO.

@@ -38,7 +38,7 @@ class Moves:
             return None
 
     def run(self, moves: Sequence["Move"]) -> Step | None:
-        while not (step := self.closure.saturate()):
+        while not (step := self.closure.saturate(normalising=_NORMALISE in moves)):
             if not any(self._learn(move.propose(self)) for move in self.closure.budget.each(moves)):
                 break
         return step
@@ -80,6 +80,7 @@ _WIDE_INTERMEDIARY = Move({"intermediary"}, lambda moves: moves.wide.intermediar
 _RAKE = Move({"rake"}, lambda moves: moves.narrow.rakings())
 _INVERSES = Move({"invert", "proxy"}, lambda moves: moves.narrow.inverses())
 
+NORMALISING = (_NORMALISE,)
 WITHOUT_CONDITIONS = (_NORMALISE, _INTERMEDIARY, _RAKE)
 WIDE_INTERMEDIARY = (*WITHOUT_CONDITIONS, _WIDE_INTERMEDIARY)
 ONE_VARIABLE_LINKS = (_NORMALISE, _INTERMEDIARY, _INVERSES)

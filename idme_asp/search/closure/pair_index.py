@@ -8,7 +8,7 @@ and variable the index keeps, as one int, the terms that have the variable in th
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import members, members_among
 from idme_asp.problem.graph import Graph
-from idme_asp.problem.term import Term, boundary
+from idme_asp.problem.term import Term
 
 Signature = tuple[int, int, int, int]
 
@@ -22,6 +22,7 @@ class PairIndex:
         self._as_right = [[0] * count for _ in range(4)]
         self._indices = list(zip(range(4), self._as_right, self._as_left, strict=True))
         self._members = members_among(count)
+        self._as_right_side: dict[Term, Signature] = {}
         self._with_outcome = [0] * count
         self._with_given = self._as_left[0]
 
@@ -30,13 +31,17 @@ class PairIndex:
         graph, (outcomes, conditions, summed) = self.graph, term
         inner = outcomes | summed
         variables = inner | conditions
-        given = (conditions | graph.unions[0][variables]) & ~inner
-        outside, upstream = boundary(graph, term), graph.parents.reach(conditions, inner) if conditions else 0
+        parents, children, siblings = graph.unions
+        given = (conditions | parents[variables]) & ~inner
+        outside, upstream = (siblings[variables] | children[inner]) & ~variables, conditions
+        while higher := parents[upstream] & inner & ~upstream:
+            upstream |= higher
         return (summed, given | outcomes, variables, outside), (given, inner, outside, upstream)
 
     def add(self, step: Step) -> list[tuple[Step, Step]]:
         """Takes in a single-outcome term, and returns its pairs (P(m|C), P(v|m,C)) with the earlier ones."""
         as_right, as_left = self._signatures(step.term)
+        self._as_right_side[step.term] = as_right
         steps, with_outcome, members_of = self.steps, self._with_outcome, self._members
         own, outcome = 1 << len(steps), step.term[0].bit_length() - 1
         rights = unfit_lefts = unfit_rights = 0
@@ -66,18 +71,23 @@ class PairIndex:
 
     def reversals(self, term: Term) -> list[Step]:
         """The terms P(m|v,C) that fit P(v|m,C)."""
-        summed, free, variables, outside = self._signatures(term)[0]
+        summed, free, variables, outside = self._as_right_side[term]
         candidates = _union(self._with_outcome, free) & _union(self._with_given, term.outcomes)
         return self._missing(candidates, self._as_right, (free, summed, outside, variables))
 
-    def relating(self, first: int, second: int) -> list[Step]:
-        """The terms of either variable that depend on the other."""
+    def relating(self, first: int, second: int, kept: int, summed: int) -> list[Step]:
+        """The terms of either variable that depend on the other, keep these variables and sum out those."""
         a, b = first.bit_length() - 1, second.bit_length() - 1
         found = self._with_outcome[a] & self._with_given[b] | self._with_outcome[b] & self._with_given[a]
-        return [self.steps[number] for number in members(found)]
+        for having, variables in ((self._as_right[0], summed), (self._as_right[2], kept)):
+            for variable in members(variables):
+                found &= having[variable]
+        return [self.steps[number] for number in members(found & ~_union(self._as_right[0], kept))]
 
     def _missing(self, candidates: int, index: list[list[int]], signature: Signature) -> list[Step]:
         for having, variables in zip(index, signature, strict=True):
+            if not candidates:
+                break
             candidates &= ~_union(having, variables)
         return [self.steps[number] for number in members(candidates)]
 

@@ -5,7 +5,7 @@ listed from what is known, never from all that the graph allows.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product as combinations_of
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from idme_asp.kernel.rules.matrices import bridge, intermediary, invert, proxy
 from idme_asp.kernel.rules.raking import association, rake
 from idme_asp.kernel.splits import whole_of
 from idme_asp.kernel.step import Step
-from idme_asp.problem.bits import subsets
+from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.search.closure.terms import Closure
 
@@ -78,7 +78,7 @@ class Splits:
         if self.closure.knows(Term(term.variables, 0, 0)):
             return
         graph, (outcomes, conditions, summed), active = self.graph, term, term.variables
-        for link in filter(None, subsets(summed, self.widest)):
+        for link in self._links(summed):
             left = canon(graph, outcomes, conditions | link, active)
             self._keep(term, left, canon(graph, link, conditions, active), link)
             if not conditions and self.widest > 1:
@@ -87,10 +87,13 @@ class Splits:
                     rest = summed & ~link
                     right = Term(part & ~rest, 0, part & rest)
                     self._keep(term, Term(outcomes & ~part, 0, rest & ~part), right, link)
-        for link in filter(None, subsets(conditions, self.widest)):
+        for link in self._links(conditions):
             whole = canon(graph, outcomes, conditions & ~link, active)
             if link & ~whole.summed:
                 self._keep(whole, term, canon(graph, link, conditions & ~link, active), link)
+
+    def _links(self, among: int) -> Iterable[int]:
+        return singletons(among) if self.widest == 1 else filter(None, subsets(among, self.widest))
 
     def _keep(self, whole: Term, left: Term, right: Term, link: int) -> None:
         self.budget.spend()
@@ -130,21 +133,18 @@ class Splits:
                             yield intermediary(self.setting, premises, left, tail, link, columns)
 
     def rakings(self) -> Iterator[Step | None]:
-        closure, graph = self.closure, self.graph
-        odds: dict[int, dict[frozenset[Term], Step]] = {}
+        closure, setting = self.closure, self.setting
         for whole, left, right, link, _, _ in self.open:
-            if not closure.knows(left) and closure.ways_to(right) and closure.ways_to(whole):
-                pair = whole.outcomes | link
-                if pair not in odds:
-                    relating = closure.index.relating(whole.outcomes, link)
-                    odds[pair] = {
-                        association(self.setting, step.term, pair): step for step in reversed(relating)
-                    }
-                joint = canon(
-                    graph, pair, left.conditions & ~link | right.conditions, left.variables | right.variables
+            if closure.ways_to(right) and not closure.knows(left) and closure.ways_to(whole):
+                pair, given = whole.outcomes | link, left.conditions & ~link | right.conditions
+                shared = association(
+                    setting, canon(self.graph, pair, given, left.variables | right.variables), pair
                 )
-                if step := odds[pair].get(association(self.setting, joint, pair)):
-                    yield from (rake(self.setting, (step, *margins)) for margins in self.ways(whole, right))
+                kept, summed = (sum(factor[part] for factor in shared) for part in (0, 2))
+                for odds in closure.index.relating(whole.outcomes, link, kept, summed):
+                    if association(setting, odds.term, pair) == shared:
+                        yield from (rake(setting, (odds, *margins)) for margins in self.ways(whole, right))
+                        break
 
     def inverses(self) -> Iterator[Step | None]:
         yield from self._proxies() if "proxy" in self.setting.rules else ()

@@ -126,14 +126,20 @@ class Closure:
         steps = (step for goal in self.goals for step in self.ways_to(goal) if allowed.issuperset(step.pins))
         return next(steps, None)
 
-    def saturate(self) -> Step | None:
-        """Draws consequences until a goal is known, nothing is new, or the budget is spent."""
+    def saturate(self, *, normalising: bool = False) -> Step | None:
+        """Draws consequences until a goal is known, nothing is new, or the budget is spent.
+
+        A large closure takes long to finish, so `normalise` is also tried each time that it has doubled.
+        """
         budget = self.budget
         while True:
             while self._queue and budget.left >= 0:
                 if self._is_goal_near and (step := self.reached()):
                     return step
                 budget.spend(2 + self._pair(heapq.heappop(self._queue)[3]))
+                if normalising and len(self.index.steps) > 2 * self._normalised + 100:
+                    for found in filter(None, list(self.normalised())):
+                        self._add(found)
             if not sum([self._open(joint) for joint in budget.each(list(self._stuck.values()))]):
                 return self.reached()
 
