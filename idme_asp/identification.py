@@ -89,7 +89,9 @@ def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy
         if whole.rules_out_conditions:
             return whole
     reasons[1:1] = ["It stopped at its bound on work, before it had tried everything."] * was_cut
-    return Result(problem, Status.NOT_FOUND, reason=" ".join(reasons), was_cut=was_cut)
+    return Result(
+        problem, Status.NOT_FOUND, reason=" ".join(reasons), was_cut=was_cut, avoided=bool(setting.omitted)
+    )
 
 
 def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | None:

@@ -9,7 +9,9 @@ from idme_asp import Table, generate
 from idme_asp.expression.tree import Probability, Product, Quotient, Solve, Sum
 from idme_asp.formula import Formula
 from idme_asp.identification import verified
+from idme_asp.kernel.rules import calculus
 from idme_asp.kernel.rules.adjustment import adjust
+from idme_asp.kernel.setting import Setting
 from idme_asp.listing import list_formulas
 from idme_asp.listing.sameness import Distinct, NormalForms
 from idme_asp.models.random import RandomModel
@@ -18,11 +20,10 @@ from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
 from idme_asp.problem.term import Term, c_factors
 from idme_asp.result import Result, Status
-from idme_asp.search.avoiding import setting_without
 from idme_asp.search.budget import Budget
 from idme_asp.search.solver import Solver
 from idme_asp.search.studies.cover import assembled
-from idme_asp.search.studies.pool import Pool
+from idme_asp.search.studies.pool import Pool, Study
 
 
 def arbitrary_tables(problem):
@@ -69,10 +70,12 @@ def test_every_set_that_adjusts_in_a_random_model_is_listed():
 def by_every_projection(problem):
     graph = problem.graph
     for avoided in subsets(graph.everything & ~graph.mask(problem.query.variables)):
-        setting = setting_without(problem, frozenset(), graph.named(avoided))
-        views = setting_without(problem, frozenset(), ()).views
-        setting.views = [v._replace(outcomes=v.outcomes & ~avoided) for v in views if v.outcomes & ~avoided]
-        pool, goal = Pool(setting, Budget(60)), setting.goal
+        setting = Setting(problem, frozenset())
+        pool, goal = Pool(setting, Budget()), setting.goal
+        margins = [
+            (calculus.source(setting, (), view, view.outcomes & ~avoided, 0), view) for view in setting.views
+        ]
+        pool.studies = [Study(*margin) for margin in margins if margin[0]]
         for dropped in subsets(goal.summed):
             factors = c_factors(graph, Term(goal.variables & ~dropped, 0, dropped))
             able = [[study for study in pool.studies if pool.levels(study, factor)] for factor in factors]

@@ -17,7 +17,7 @@ from idme_asp.problem.tian import narrow, succeeded
 
 class Obstacle(NamedTuple):
     factor: Term
-    hedges: list[int]  # for each source, what the factor cannot be cut free of; 0 if it lacks a variable
+    hedges: dict[int, int]  # for each source that has the factor's variables, what they cannot be cut free of
     hidden: int
 
 
@@ -34,16 +34,15 @@ def obstacle(
         # Even with the distribution of the conditions thrown in, the joint would have to follow.
         spans = [*spans, canon(graph, conditions, 0, variables).variables]
     for factor in c_factors(graph, Term(variables & ~hidden, 0, variables & hidden)):
-        target, hedges = factor.variables, []
-        for span in spans:
-            if target & ~span:
-                hedges.append(0)
+        target, hedges = factor.variables, {}
+        for number, span in enumerate(spans):
+            if target & span != target:
                 continue
             check_time()
             levels = narrow(graph, Term(span & ~hidden, 0, span & hidden), target)
             if succeeded(levels, target):
                 break
-            hedges.append(levels[-1].variables)
+            hedges[number] = levels[-1].variables
         else:
             return Obstacle(factor, hedges, hidden)
     return None
@@ -53,7 +52,7 @@ def hedge_reason(problem: Problem, found: Obstacle) -> str:
     graph, sources = problem.graph, problem.sources
     needed = _listed(graph, found.factor.variables)
     lines = [f"The query needs the c-factor {distribution_of(graph, found.factor)}, and no source gives it."]
-    hedged = [(source, hedge) for source, hedge in zip(sources, found.hedges, strict=False) if hedge]
+    hedged = [(source, found.hedges[at]) for at, source in enumerate(sources) if at in found.hedges]
     lines += [
         f"In {source} it lies in the hedge {_listed(graph, hedge)}: these variables are joined by bidirected "
         f"edges, and all are ancestors of {needed}."
@@ -66,7 +65,7 @@ def hedge_reason(problem: Problem, found: Obstacle) -> str:
 
 
 def hidden_reason(graph: Graph, found: Obstacle, *, undeclared: bool = False) -> str:
-    blamed = found.hidden & (found.factor.variables | reduce(or_, found.hedges, 0))
+    blamed = found.hidden & (found.factor.variables | reduce(or_, found.hedges.values(), 0))
     cause = (
         f"No distribution names {_listed(graph, blamed)}, which is therefore hidden. So do-calculus "
         f"cannot give the c-factor {distribution_of(graph, found.factor)}"

@@ -89,10 +89,10 @@ def _by(table: Sequence[moves.Move]) -> Callable[[Search], Found]:
 
 
 def _projections(search: Search) -> Iterator[Search]:
-    """Those that a closure can take: the largest small one, those above it, and last those below."""
+    """Those that a closure can take: the largest small one, those below it, and then those above."""
     found, budget = search.projections, search.budget
     first = max((at for at, each in enumerate(found) if each.size < FEW_VARIABLES - 1), default=0)
-    for each in found[first:] + found[:first][::-1]:
+    for each in found[first::-1] + found[first + 1 :]:
         budget.grant(CALCULUS_WORK)
         if budget.affords(2**each.size * each.size):
             yield each

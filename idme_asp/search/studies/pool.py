@@ -52,9 +52,10 @@ class Pool:
 
     def read(self, term: Term, allowed: frozenset[tuple[str, str]]) -> Step | None:
         """The term as a margin or conditional of one study, with no pins but the allowed ones."""
-        best = None
-        for known, origin in self.studies:
-            is_possible = not term[0] & ~known.term[0] and (known.pins or self._fits(term, known.term))
+        self.budget.check_time()
+        best, outcomes = None, term.outcomes
+        for known, origin in [study for study in self.studies if study[0].term[0] & outcomes]:
+            is_possible = not outcomes & ~known.term[0] and (known.pins or self._fits(term, known.term))
             if is_possible and (step := within(self.setting, origin, term)):
                 if allowed.issuperset(step.pins) and (not best or _order(step) < _order(best)):
                     best = step
