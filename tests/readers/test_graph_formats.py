@@ -99,6 +99,7 @@ def content(graph):
         (",a,b,c\nb,0,0,1\na,0,1,0\nc,,,\n", "a -> b -> c"),
         ("a,b\nFALSE,TRUE\nFALSE,FALSE\n", "a -> b"),
         ("a,b\na,0,1\nb,0,0\n", "a -> b"),
+        ("# exported\n,A,B,\na,NA,1.00,\nb,0E+00,NA,\n", "A -> B"),
     ],
 )
 def test_text_means_what_it_draws(text, meaning):
@@ -163,6 +164,8 @@ def test_own_notation_gives_these_names_and_edges():
         (GRAPHML.format('<edge source="n0" target="n7"/>'), "ends at 'n7'"),
         (GRAPHML.format("<edge"), "not valid GraphML"),
         ("from,to,type\na,b,confounds\n", "line 2.*'confounds' is unclear"),
+        ("from,to\na,b\n,c\n", "line 3.*empty 'from'"),
+        ("from,to\nage,x\nAge,y\n", "both 'age' and 'Age'"),
         (",a,b\na,0,1\nb,1,0\n", "both directions"),
         (",a,b\na,0,-1\nb,1,0\n", "'-1' is unclear"),
         ("x,y\n0,1\n1,1\n0,0\n", "if it holds the data"),

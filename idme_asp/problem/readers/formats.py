@@ -79,14 +79,14 @@ def _read_any_text(text: str, sketch: Sketch) -> None:
         from idme_asp.problem.readers.objects import read_gml
 
         read_gml(text, sketch)
-    elif _has_braces(text):
-        from idme_asp.problem.readers.braces import read_braces
-
-        read_braces(text, sketch)
     elif _is_spreadsheet(text, sketch.where):
         from idme_asp.problem.readers.spreadsheets import read_spreadsheet
 
         read_spreadsheet(text, sketch)
+    elif _has_braces(text):
+        from idme_asp.problem.readers.braces import read_braces
+
+        read_braces(text, sketch)
     else:
         read_notation(text, sketch)
 
@@ -99,10 +99,12 @@ def _has_braces(text: str) -> bool:
 
 def _is_spreadsheet(text: str, where: str) -> bool:
     """idme's own notation has no commas, and no tabs between names."""
-    first = _unquoted(text.lstrip().partition("\n")[0], "q").strip()
-    if not first or _has_arrow(first) or "\n" not in text.strip():
+    first = re.search(r"(?m)^[ \t]*+[^#\s].*", text)
+    if not first or _has_arrow(line := _unquoted(first[0], "q")) or "{" in line:
         return False
-    return bool(re.search(r",|\w\t\w", first)) or where.lower().endswith((".csv", ".tsv"))
+    if where.lower().endswith((".csv", ".tsv")):
+        return True
+    return bool(re.search(r",|\w\t\w", line)) and "\n" in text.strip() and not _has_braces(text)
 
 
 def _unquoted(text: str, stand_in: str = "") -> str:
