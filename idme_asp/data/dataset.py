@@ -59,6 +59,10 @@ class Dataset:
     def is_exact(self, number: int) -> bool:
         return self._catalogue.is_exact(number)
 
+    def people(self, number: int) -> float:
+        """The observations of a sampled source."""
+        return self._catalogue.source(number).total()
+
     def kinds(self, names: Iterable[str], glance: bool = False) -> dict[str, Kind]:
         """For those that some source has. A `glance` looks only at the first rows of a long file."""
         return self._catalogue.kinds(list(names), glance)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 
 from idme_asp.data.labels import listed
+from idme_asp.data.roles import COUNT, PROBABILITY
 from idme_asp.data.sheets.sheet import Sheet, folded
 from idme_asp.errors import InputError
 from idme_asp.problem.distribution import Distribution
@@ -33,6 +34,7 @@ def source_of(
     spare = [title for at, title in enumerate(sheet.header) if title and at not in taken]
     shown = [indicator for indicator, name in missing.items() if name in columns]
     hidden = [name for name in names if name not in (*columns, *marks.selected, *shown, *marks.latent)]
+    spare = [title for title in spare if folded(title) not in (COUNT, PROBABILITY)]
     for name in hidden:
         _check_spelling(sheet, name, spare)
     notes = [

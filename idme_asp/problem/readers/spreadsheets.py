@@ -34,7 +34,9 @@ def read_spreadsheet(text: str, sketch: Sketch) -> None:
         try:
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             rows = [
-                (reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip("` ")
+                (reader.line_num, [cell.strip() for cell in row])
+                for row in reader
+                if "".join(row).strip("` ")
             ]
         except csv.Error as error:
             raise sketch.error(f"not valid CSV: {error}") from None
@@ -77,7 +79,9 @@ def _check_spellings(sketch: Sketch) -> None:
     for name in sketch.names:
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         if len(plain) > 1 and (other := seen.setdefault(plain, name)) != name:
-            raise sketch.error(f"there are both {excerpt(other)} and {excerpt(name)}; spell each name one way")
+            raise sketch.error(
+                f"there are both {excerpt(other)} and {excerpt(name)}; spell each name one way"
+            )
 
 
 def _arrow(attributes: dict[str, str], line: int, sketch: Sketch) -> str:
