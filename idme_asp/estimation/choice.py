@@ -1,10 +1,11 @@
 """The formulas to try, best first. The graph and the columns decide their order, and never an estimate."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
-from idme_asp.estimation.methods import Method, columns_of, method_for, with_states
+from idme_asp.estimation.cells.support import leaves_of
+from idme_asp.estimation.methods import Method, columns_of, is_countable, method_for, with_states
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.preferences import best_adjustment, cautious
 from idme_asp.expression.tree import Expression, walk
@@ -17,6 +18,8 @@ from idme_asp.result import Result, Status
 
 # What is spent on other formulas once one is known.
 MOST_ALTERNATIVES, SPARE_EFFORT, SPARE_SECONDS = 8, 0.1, 10.0
+# Among more people than this, extra causes of the outcome are not worth a regression where counting would do.
+MANY_PEOPLE = 500_000
 
 
 class Chooser:
@@ -36,33 +39,86 @@ class Chooser:
 
     def best(self, problem: Problem) -> Method | Result:
         """The first choice, or else the result that says why there is no formula."""
-        if adjusted := self._ready(problem, lambda known: best_adjustment(known, self.avoid)):
-            return adjusted
-        plain = self.plain(problem)
+        method = self._preferred(problem, ())
+        passed_over: list[str] = []
+        while isinstance(method, Method) and (smallest := self._outnumbered(method, passed_over)):
+            passed_over.append(smallest)
+            try:
+                other = self._preferred(problem, passed_over)
+            except InputError:
+                break
+            if not isinstance(other, Method) or not self._is_better_founded(other, method):
+                break
+            method = other
+        return method
+
+    def _preferred(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:
+        plain = None
+        if max(self._people(range(len(problem.sources))).values(), default=0) > MANY_PEOPLE:
+            plain = self._plain(problem, passed_over)
+        is_counted = isinstance(plain, Method) and not (plain.plan or plain.obstacle or plain.result.conditions)
+
+        def worthwhile(result: Result | None) -> Result | None:
+            return None if result and is_counted and not is_countable(self.dataset, result) else result
+
+        def adjusted(known: Problem) -> Result | None:
+            return worthwhile(best_adjustment(known, [*self.avoid, *passed_over]))
+
+        def with_all_causes(known: Problem) -> Result | None:
+            if not (denser := cautious(known, self.avoid)):
+                return None
+            avoid = [*self.avoid, *passed_over]
+            result = solve(denser, (), self.options.time_limit, effort=SPARE_EFFORT, avoid=avoid, closure=False)
+            return worthwhile(result) if result.status == Status.IDENTIFIED else None
+
+        if method := self._ready(problem, adjusted):
+            return method
+        plain = plain or self._plain(problem, passed_over)
         if isinstance(plain, Method) and plain.result.status == Status.IDENTIFIED:
-            return self._ready(problem, self._cautious) or plain
+            return self._ready(problem, with_all_causes) or plain
         return plain
 
-    def plain(self, problem: Problem) -> Method | Result:
+    def _plain(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:
         """The formula that `identify` gives, for the columns that can be used."""
         options, tried = self.options, []
+        effort = SPARE_EFFORT if passed_over else options.effort
 
         def search(known: Problem) -> Result:
-            tried.append(
-                solve(known, options.rules, options.time_limit, effort=options.effort, avoid=self.avoid)
-            )
+            avoid = [*self.avoid, *passed_over]
+            tried.append(solve(known, options.rules, options.time_limit, effort=effort, avoid=avoid))
             return tried[-1]
 
         while not (method := self._ready(problem, search)):
-            # The states of the data may allow a formula, or a proof that there is none.
-            if tried[-1].status != Status.TIMEOUT and not self._error:
-                self.dataset.kinds(named_in(problem.sources))
-                if not _has_same_states(tried[-1].problem, self.dataset.with_states):
-                    continue
             if self._error:
                 raise self._error
-            return tried[-1]
+            if tried[-1].status == Status.TIMEOUT or passed_over:
+                return tried[-1]
+            # The states of the data may allow a formula, or a proof that there is none.
+            self.dataset.kinds(named_in(problem.sources))
+            if _has_same_states(tried[-1].problem, self.dataset.with_states):
+                return tried[-1]
         return method
+
+    def _people(self, sources: Iterable[int]) -> dict[int, float]:
+        return {number: self.dataset.people(number) for number in sources if not self.dataset.is_exact(number)}
+
+    def _outnumbered(self, method: Method, passed_over: Sequence[str]) -> str | None:
+        """The smallest study that the formula uses, if one that it does not use is larger."""
+        sources = method.result.problem.sources
+        used = self._people(_sources_of(method))
+        spare = self._people(n for n, each in enumerate(sources) if n not in used and str(each) not in passed_over)
+        if used and max(spare.values(), default=0) > min(used.values()):
+            return str(sources[min(used, key=used.__getitem__)])
+        return None
+
+    def _is_better_founded(self, other: Method, method: Method) -> bool:
+        """On more people, and on no more conditions or published probabilities."""
+        if other.obstacle or len(other.result.conditions) > len(method.result.conditions):
+            return False
+        if any(self.dataset.is_exact(number) for number in _sources_of(other) - _sources_of(method)):
+            return False
+        errors = [sum(1 / people for people in self._people(_sources_of(m)).values()) for m in (other, method)]
+        return errors[0] < errors[1]
 
     def others(self, problem: Problem, first: Method) -> Iterator[Method]:
         """What to try if the data cannot support the first choice."""
@@ -87,17 +143,11 @@ class Chooser:
 
     def set_aside_all(self, problem: Problem) -> None:
         """Reads every column, and does without the faulty ones if some formula can."""
-        self.plain(problem)
+        self._plain(problem, ())
         self._set_aside(problem, set(named_in(problem.sources)))
 
     def method_for(self, result: Result) -> Method:
         return method_for(self.dataset, result, frozenset(self.avoid))
-
-    def _cautious(self, known: Problem) -> Result | None:
-        if not (problem := cautious(known, self.avoid)):
-            return None
-        result = solve(problem, (), self.options.time_limit, effort=SPARE_EFFORT, avoid=self.avoid)
-        return result if result.status == Status.IDENTIFIED else None
 
     def _ready(self, problem: Problem, search: Callable[[Problem], Result | None]) -> Method | None:
         """Only the columns of a formula are read, but their states or faults may call for another one."""
@@ -122,6 +172,10 @@ class Chooser:
                 self.unusable |= faults
                 return True
         return False
+
+
+def _sources_of(method: Method) -> set[int]:
+    return {leaf.source for leaf in leaves_of(method.formula.expression)}
 
 
 def _has_same_states(first: Problem, second: Problem) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation import pending as regression
+from idme_asp.estimation.assembly import assembled, layout_of, without_formula, withheld
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
 from idme_asp.estimation.methods import Method, labels_shown, run, with_states
@@ -83,7 +84,7 @@ class Estimator:
             return Comparison((self.one(),), (None,), None, None, listing.note)
         estimates = self._estimates([self.chooser.method_for(result) for result in results])
         values = {number: each.draws for number, each in enumerate(estimates, 1) if each.draws is not None}
-        layout = self._layout(problem) if values else None
+        layout = self._layout(known) if values else None
         return compare([self._checked(each) for each in estimates], values, layout, listing.note)
 
     def _asked(self) -> Problem:
@@ -137,14 +138,7 @@ class Estimator:
         """One of several formulas, without its numbers if it rests on what the data contradict."""
         if estimate.draws is None or not (misfits := review(self.dataset, estimate.result).misfits):
             return estimate
-        return replace(
-            estimate,
-            rows=tuple(row._replace(value=None) for row in estimate.rows),
-            contrasts=tuple(each._replace(value=None) for each in estimate.contrasts),
-            causes=(*map(str, misfits), *estimate.causes),
-            misfits=misfits,
-            draws=np.full_like(estimate.draws, np.nan),
-        )
+        return replace(withheld(estimate, list(map(str, misfits))), misfits=misfits)
 
     def _estimates(self, methods: Sequence[Method]) -> list[Estimate]:
         usable = [method for method in methods if not method.obstacle]
@@ -152,46 +146,13 @@ class Estimator:
         return [self._estimate(method, None if method.obstacle else next(found)) for method in methods]
 
     def _estimate(self, method: Method | Result, numbers: Numbers | None = None) -> Estimate:
-        dataset, settings = self.dataset, self.options.settings
-        notes = (*self.notes, *self.chooser.notes, *dataset.notes())
+        notes = (*self.notes, *self.chooser.notes)
         if isinstance(method, Result):
-            return Estimate(method, settings, notes=notes)
-        found = Estimate(method.result, settings, notes=notes, samples=dataset.samples())
-        if numbers is None or numbers.values is None:
-            return replace(found, causes=numbers.causes if numbers else (method.obstacle,))
-        layout = self._layout(method.result.problem)
-        rows = rows_of(layout, numbers.values, settings.level)
-        ends = [end for row in rows if not layout.query.mean for end in row.value or ()]
-        uncut = [
-            "an interval reaches outside [0, 1] and is shown uncut; in ratios such a risk counts as 0 or 1"
-        ]
-        return replace(
-            found,
-            rows=rows,
-            contrasts=contrasts_of(layout, numbers.values, settings.level),
-            inverses=numbers.inverses,
-            causes=numbers.causes,
-            notes=(
-                *numbers.notes,
-                *uncut * any(abs(end - 0.5) > 0.5 + 1e-9 for end in ends),
-                *notes,
-                *layout.notes,
-            ),
-            states=labels_shown(dataset, method),
-            method=numbers.method,
-            description=numbers.description,
-            assumptions=numbers.assumptions,
-            draws=numbers.values,
-        )
+            return without_formula(method, self.dataset, self.options, notes)
+        return assembled(method, numbers, self.dataset, self.options, notes)
 
     def _layout(self, problem: Problem) -> Layout:
-        query, labels = problem.query, {}
-        for axis in axes_of(query):
-            name = query.variable_of(axis)
-            numbered = tuple(map(str, range(self.dataset.with_states.states.get(name, 0))))
-            labels[axis] = self.dataset.labels.get(name) or numbered or ("any",)
-        compared = {*treatments_of(query), *query.outcomes}.intersection(labels)
-        return Layout(problem, labels, {k: v for k, v in self.options.reference.items() if k in compared})
+        return layout_of(problem, self.dataset, self.options)
 
     def _without_formula(self, failed: Result) -> Estimate:
         found, options = self._estimate(failed), self.options

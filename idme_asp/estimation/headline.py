@@ -1,8 +1,22 @@
 """The answer in one plain sentence, where one sentence can hold it."""
 
 from idme_asp.estimation.findings import Findings
+from idme_asp.explanation.words import spoken
+from idme_asp.expression.tree import AnyValue, Probability, Product, Sum
+from idme_asp.formula import Formula
 from idme_asp.inference.layout import MEAN_DIFFERENCE, RISK_DIFFERENCE
 from idme_asp.inference.text import assignments, numbers
+
+
+def adjustment_of(formula: Formula) -> tuple[str, ...]:
+    """The covariates, if the formula is a plain adjustment for them."""
+    node = formula.expression.body if isinstance(formula.expression, AnyValue) else formula.expression
+    if not isinstance(node, Sum) or not isinstance(node.body, Product):
+        return ()
+    terms = [factor for factor in node.body.factors if isinstance(factor, Probability)]
+    weights = [term for term in terms if set(term.outcomes) == set(node.variables)]
+    is_plain = len(terms) == len(node.body.factors) == 2 and len(weights) == 1
+    return node.variables if is_plain and weights[0].free.isdisjoint(formula.query.interventions) else ()
 
 
 def headline(estimate: Findings) -> str:
@@ -16,8 +30,12 @@ def headline(estimate: Findings) -> str:
     where = f" where {assignments(stratum)}" if stratum else ""
     size = f"by {point} ({estimate.settings.level * 100:g}% interval {lower} to {upper})"
     first, second = assignments(treatment), assignments(reference)
+    if estimate.result.formula and (covariates := adjustment_of(estimate.result.formula)):
+        size += f", adjusted for {spoken(covariates, most=10)}"
     if treatment.keys() <= set(query.interventions):
-        return f"If the graph is right, setting {first} instead of {second} changes {quantity}{where} {size}."
+        has_more = estimate.result.conditions or estimate.assumptions
+        provided = "the graph and the conditions below hold" if has_more else "the graph is right"
+        return f"If {provided}, setting {first} instead of {second} changes {quantity}{where} {size}."
     return (
         f"Between those with {first} and those with {second}, {quantity}{where} differs {size}. "
         "This is an association, not an effect."

@@ -62,6 +62,12 @@ def links_of(formula: Formula) -> set[str]:
     return links.union(*(node.unknown.variables for node in nodes if isinstance(node, Solution)))
 
 
+def is_countable(dataset: Dataset, result: Result) -> bool:
+    """As far as the first rows show."""
+    assert result.formula
+    return not _uncountable(result.formula, dataset, dataset.kinds(columns_of(result.formula), glance=True))
+
+
 def method_for(dataset: Dataset, result: Result, avoided: frozenset[str]) -> Method:
     """Reads what the formula needs, so a bad column raises its `InputError` here."""
     assert result.formula

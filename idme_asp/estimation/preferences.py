@@ -20,7 +20,8 @@ from idme_asp.search.studies.backdoor import designs
 def best_adjustment(problem: Problem, avoid: Iterable[str]) -> Result | None:
     if problem.query.counterfactuals:
         return None
-    graph, found = problem.graph, designs(setting_without(problem, frozenset(), avoid))
+    setting = setting_without(problem, frozenset(), avoid)
+    graph, found = setting.graph, designs(setting)
     sets = {most_precise(graph, *each) for each in {(design.effect, design.available) for design in found}}
     for covariates in sorted(filter(None, sets), key=lambda mask: (-mask.bit_count(), mask)):
         if result := adjusted_by(problem, graph.named(covariates), avoid=avoid):

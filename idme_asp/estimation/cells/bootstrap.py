@@ -13,11 +13,13 @@ import numpy as np
 from idme_asp.data.dataset import Dataset, Need
 from idme_asp.estimation.cells.pooling import people_in_strata, pooled
 from idme_asp.estimation.cells.ranks import CERTAINTY, generic_ranks, joint_noise, noise
+from idme_asp.estimation.cells.support import line_weights
 from idme_asp.expression import build
 from idme_asp.expression.tree import (
     AnyValue,
     Expression,
     InvariantBasis,
+    Probability,
     Quotient,
     Rates,
     Solution,
@@ -30,7 +32,7 @@ from idme_asp.numeric.evaluate import spread
 from idme_asp.numeric.evaluator import Evaluator, Inverting
 from idme_asp.numeric.matrices import Decomposition, Mask
 from idme_asp.numeric.systems import CELL
-from idme_asp.numeric.table import Array, Table, divide
+from idme_asp.numeric.table import Array, Table, divide, multiply
 from idme_asp.problem.problem import Problem
 
 ROUNDING = 1e-9
@@ -91,7 +93,7 @@ class Bootstrap(Evaluator):
         return spread(self.value(formula.expression), [*sizes, RESAMPLE], sizes | {RESAMPLE: 1 + resamples})
 
     def compute(self, node: Expression) -> Table:
-        table = super().compute(node)
+        table = self._solved(node) if isinstance(node, Solve) else super().compute(node)
         if isinstance(node, Quotient):
             # Two negative "probabilities" would make a quotient that looks fine.
             negative = self.tables[node.denominator].at({RESAMPLE: 0}).along(table.variables) < -ROUNDING
@@ -102,6 +104,18 @@ class Bootstrap(Evaluator):
             found = self.impossible[node]
             withheld = Table(found.variables, found.values != 0).summed(solved_together(node))
             return Table(table.variables, np.where(withheld.along(table.variables), np.nan, table.values))
+        return table
+
+    def _solved(self, node: Solve) -> Table:
+        """With the thin lines of a wide matrix scaled down, on both sides of the product that they enter."""
+        kept = dict(self.tables)
+        if node.link and isinstance(node.matrix, Probability) and not self.data.is_exact(node.matrix.source):
+            rank = math.prod(self.sizes.get(name, 2) for name in node.link)
+            for names, side in ((node.columns, node.left), (node.rows, node.right)):
+                if side and (weights := line_weights(node.matrix, names, rank, self.data)):
+                    self.tables |= {part: multiply(kept[part], weights) for part in (node.matrix, side)}
+        table = super().compute(node)
+        self.tables.update(kept)
         return table
 
     def state(self, name: str, label: str, size: int) -> int:

@@ -1,7 +1,7 @@
 """Whether the counts are thick enough for a formula, and whom an empty stratum leaves without a match."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -17,6 +17,8 @@ FEW_STRATA = 8
 LEAST_PEOPLE_A_STRATUM = 20
 # Strata without a match that hold up to this share of the people are empty by chance, not by design.
 CHANCE_GAPS = 0.02
+# A line of a matrix counts in full from this share of the people of its fullest line.
+FULL_LINE, LEAST_PEOPLE_A_LINE = 0.25, 8
 
 
 def leaves_of(expression: Expression) -> list[Probability]:
@@ -59,12 +61,14 @@ def unmatched(formula: Formula, dataset: Dataset, leaf: Probability, cell: Mappi
     """A clause on the people whose strata have no one with the treatment of `cell`, or nothing."""
     if dataset.is_exact(leaf.source):
         return ""
-    people = _people(leaf, dataset)
-    treated = {name: cell[name] for name in treatments_of(formula.query) if name in cell}
-    pins = {name: dataset.state(name, label) for name, label in leaf.pins if name in people.variables}
-    treated |= {name: pins[name] for name in formula.query.interventions if name in pins}
-    everyone = people.at({name: state for name, state in pins.items() if name not in treated})
-    if not treated or not treated.keys() < set(everyone.variables):
+    treatments = {*treatments_of(formula.query), *formula.query.interventions}
+    everyone, pins = _people(leaf, dataset, treatments), dict(leaf.pins)
+    treated = {
+        name: dataset.state(name, pins[name]) if name in pins else cell[name]
+        for name in everyone.variables
+        if name in treatments and (name in pins or name in cell)
+    }
+    if not 0 < len(treated) < len(everyone.variables):
         return ""
     totals = everyone.summed(treated)
     if not (count := totals.values[everyone.at(treated).values == 0].sum()):
@@ -76,21 +80,36 @@ def unmatched(formula: Formula, dataset: Dataset, leaf: Probability, cell: Mappi
     )
 
 
+def line_weights(matrix: Probability, names: Sequence[str], rank: int, dataset: Dataset) -> Table | None:
+    """A factor for each line along `names`, if these are conditions and there are more than the rank needs.
+
+    With many proxies some of their patterns are rare, and would swamp the inverse with their noise. The factors
+    bring their noise down to that of a full line, and leave out those too thin to be resampled.
+    """
+    people = _people(matrix, dataset)
+    if not names or not set(names) <= set(people.variables) or math.prod(map(people.sizes.__getitem__, names)) <= rank:
+        return None
+    lines = tuple(map(people.variables.index, names))
+    full = np.maximum(people.values.max(axis=lines, keepdims=True) * FULL_LINE, LEAST_PEOPLE_A_LINE)
+    shares = np.where(people.values >= LEAST_PEOPLE_A_LINE, np.minimum(people.values / full, 1), 0)
+    return Table(people.variables, np.sqrt(shares))
+
+
 def _strata(formula: Formula, dataset: Dataset) -> Iterator[Table]:
     """For each term that is counted, its people by covariates and by the query's variables."""
     kept = covariates_of(formula).union(formula.query.named_variables)
     for leaf in leaves_of(formula.expression):
         if not dataset.is_exact(leaf.source):
             people = _people(leaf, dataset)
-            pins = {name: dataset.state(name, label) for name, label in leaf.pins if name in people.variables}
-            people = people.at(pins)
             if people.values.any():
                 yield people.summed(set(people.variables) - kept)
 
 
-def _people(leaf: Probability, dataset: Dataset) -> Table:
+def _people(leaf: Probability, dataset: Dataset, unpinned: Collection[str] = ()) -> Table:
     """The people at each value of the term's conditions, of those in whom all its variables were recorded."""
     counts = dataset.leaf_counts(leaf, dataset.observed)
     recorded = tuple(slice(-1) if axis.endswith("*") else slice(None) for axis in counts.variables)
     names = [axis.removesuffix("*") for axis in counts.variables]
-    return Table(names, np.asarray(counts.values[recorded])).summed(leaf.outcomes)
+    people = Table(names, counts.values[recorded]).summed(leaf.outcomes)
+    pins = {name: label for name, label in leaf.pins if name in people.variables and name not in unpinned}
+    return people.at({name: dataset.state(name, label) for name, label in pins.items()})
