@@ -25,7 +25,9 @@ def layout_of(problem: Problem, dataset: Dataset, options: Options) -> Layout:
         numbered = tuple(map(str, range(problem.states.get(name, 0))))
         labels[axis] = dataset.labels.get(name) or numbered or ("any",)
     compared = {*treatments_of(query), *query.outcomes}.intersection(labels)
-    return Layout(problem, labels, {name: label for name, label in options.reference.items() if name in compared})
+    return Layout(
+        problem, labels, {name: label for name, label in options.reference.items() if name in compared}
+    )
 
 
 def without_formula(result: Result, dataset: Dataset, options: Options, notes: Sequence[str]) -> Estimate:

@@ -1,6 +1,7 @@
 """The formulas to try, best first. The graph and the columns decide their order, and never an estimate."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
@@ -53,13 +54,17 @@ class Chooser:
         return method
 
     def _preferred(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:
-        plain = None
-        if max(self._people(range(len(problem.sources))).values(), default=0) > MANY_PEOPLE:
-            plain = self._plain(problem, passed_over)
-        is_counted = isinstance(plain, Method) and not (plain.plan or plain.obstacle or plain.result.conditions)
+        plain = cache(lambda: self._plain(problem, passed_over))
 
         def worthwhile(result: Result | None) -> Result | None:
-            return None if result and is_counted and not is_countable(self.dataset, result) else result
+            if not result or is_countable(self.dataset, result):
+                return result
+            if max(self._people(range(len(problem.sources))).values(), default=0) <= MANY_PEOPLE:
+                return result
+            is_counted = isinstance(usual := plain(), Method) and not (
+                usual.reason or usual.result.conditions
+            )
+            return None if is_counted else result
 
         def adjusted(known: Problem) -> Result | None:
             return worthwhile(best_adjustment(known, [*self.avoid, *passed_over]))
@@ -68,15 +73,16 @@ class Chooser:
             if not (denser := cautious(known, self.avoid)):
                 return None
             avoid = [*self.avoid, *passed_over]
-            result = solve(denser, (), self.options.time_limit, effort=SPARE_EFFORT, avoid=avoid, closure=False)
+            result = solve(
+                denser, (), self.options.time_limit, effort=SPARE_EFFORT, avoid=avoid, closure=False
+            )
             return worthwhile(result) if result.status == Status.IDENTIFIED else None
 
         if method := self._ready(problem, adjusted):
             return method
-        plain = plain or self._plain(problem, passed_over)
-        if isinstance(plain, Method) and plain.result.status == Status.IDENTIFIED:
-            return self._ready(problem, with_all_causes) or plain
-        return plain
+        if isinstance(found := plain(), Method) and found.result.status == Status.IDENTIFIED:
+            return self._ready(problem, with_all_causes) or found
+        return found
 
     def _plain(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:
         """The formula that `identify` gives, for the columns that can be used."""
@@ -100,13 +106,17 @@ class Chooser:
         return method
 
     def _people(self, sources: Iterable[int]) -> dict[int, float]:
-        return {number: self.dataset.people(number) for number in sources if not self.dataset.is_exact(number)}
+        return {
+            number: self.dataset.people(number) for number in sources if not self.dataset.is_exact(number)
+        }
 
     def _outnumbered(self, method: Method, passed_over: Sequence[str]) -> str | None:
         """The smallest study that the formula uses, if one that it does not use is larger."""
         sources = method.result.problem.sources
         used = self._people(_sources_of(method))
-        spare = self._people(n for n, each in enumerate(sources) if n not in used and str(each) not in passed_over)
+        spare = self._people(
+            n for n, each in enumerate(sources) if n not in used and str(each) not in passed_over
+        )
         if used and max(spare.values(), default=0) > min(used.values()):
             return str(sources[min(used, key=used.__getitem__)])
         return None
@@ -117,7 +127,9 @@ class Chooser:
             return False
         if any(self.dataset.is_exact(number) for number in _sources_of(other) - _sources_of(method)):
             return False
-        errors = [sum(1 / people for people in self._people(_sources_of(m)).values()) for m in (other, method)]
+        errors = [
+            sum(1 / people for people in self._people(_sources_of(m)).values()) for m in (other, method)
+        ]
         return errors[0] < errors[1]
 
     def others(self, problem: Problem, first: Method) -> Iterator[Method]:

@@ -5,22 +5,19 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation import pending as regression
-from idme_asp.estimation.assembly import assembled, layout_of, without_formula, withheld
+from idme_asp.estimation.assembly import assembled, layout_of, withheld, without_formula
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
-from idme_asp.estimation.methods import Method, labels_shown, run, with_states
+from idme_asp.estimation.methods import Method, run, with_states
 from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.pending import Misfit, bounds_of, review
 from idme_asp.estimation.results import Comparison, Estimate
-from idme_asp.inference.contrasts import contrasts_of, rows_of
-from idme_asp.inference.layout import Layout, axes_of, check_reference, treatments_of
+from idme_asp.inference.layout import Layout, check_reference, treatments_of
 from idme_asp.listing import list_formulas
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem

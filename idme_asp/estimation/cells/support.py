@@ -83,11 +83,15 @@ def unmatched(formula: Formula, dataset: Dataset, leaf: Probability, cell: Mappi
 def line_weights(matrix: Probability, names: Sequence[str], rank: int, dataset: Dataset) -> Table | None:
     """A factor for each line along `names`, if these are conditions and there are more than the rank needs.
 
-    With many proxies some of their patterns are rare, and would swamp the inverse with their noise. The factors
-    bring their noise down to that of a full line, and leave out those too thin to be resampled.
+    With many proxies some patterns are rare, and would swamp the inverse with their noise. The factors bring
+    it down to that of a full line, and leave out the lines that are too thin to be resampled.
     """
     people = _people(matrix, dataset)
-    if not names or not set(names) <= set(people.variables) or math.prod(map(people.sizes.__getitem__, names)) <= rank:
+    if (
+        not names
+        or not set(names) <= set(people.variables)
+        or math.prod(map(people.sizes.__getitem__, names)) <= rank
+    ):
         return None
     lines = tuple(map(people.variables.index, names))
     full = np.maximum(people.values.max(axis=lines, keepdims=True) * FULL_LINE, LEAST_PEOPLE_A_LINE)
