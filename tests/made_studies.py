@@ -23,3 +23,7 @@ def two_proxies(w_u, z_u):
     x_u = np.array([[0.7, 0.3], [0.3, 0.7]])
     risk = np.array([[0.1, 0.3], [0.5, 0.7]])
     return np.einsum("ux,yux,uz,uw->xyzw", x_u, np.stack([1 - risk, risk]), z_u, w_u)
+
+
+def coins(rng, chances):
+    return (rng.random(len(chances)) < chances).astype(int)

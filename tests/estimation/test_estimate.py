@@ -41,7 +41,8 @@ def test_the_validation_subcohort_corrects_the_risk_ratio():
 def test_a_case_control_study_gives_its_odds_ratio_and_no_risk(query):
     found = estimate("x -> group; x -> reported; group -> s", CASE_CONTROL, query)
     assert found.odds_ratio.estimate == pytest.approx(0.949, abs=5e-4)
-    assert (found.risk_ratio is None and not found.rows) == (query == "P(group|do(x))")
+    assert found.risk_ratio is found.risk_difference is None and "risk ratio" not in str(found)
+    assert bool(found.rows) == (query == "P(x|group)")
 
 
 def test_a_confounded_case_control_study_gives_no_causal_odds_ratio():
