@@ -7,7 +7,7 @@ from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import At, Expression, Indicator, Probability, Rates, Renamed, Solve
 from idme_asp.problem.distribution import Names
 
-FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 22
+FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 18
 
 
 def bundles_of(formula: Statement, nodes: Sequence[Expression], names: Collection[str]) -> dict[str, Names]:

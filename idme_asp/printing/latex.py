@@ -17,6 +17,8 @@ _SPELLED = {
     **{letter: rf"\text{{{letter}}}" for letter in "-'`\"ßæÆøØœŒłŁçÇ"},
     "\\": r"{\backslash}",
     "~": r"{\sim}",
+    "…": r"{\ldots}",
+    "×": r"{\times}",
     "^": r"{\wedge}",
 }
 _ACCENTS = {
@@ -67,6 +69,12 @@ def _name(name: str, foreign: Callable[[str], str]) -> str:
     spelled = r"\mathit{" + "".join(_character(character, foreign) for character in name) + "}"
     could_be_notation = re.search(r"[,|=()\[\]'*]", name)
     return rf"\text{{“}}{spelled}\text{{”}}" if could_be_notation else spelled
+
+
+def as_words(text: str) -> str:
+    """Any text, upright, for use outside mathematics."""
+    spelled = "".join(_character(character, _code_point) for character in text)
+    return r"$\mathrm{" + spelled.replace(r"{\wedge}", r"\hat{\ }") + "}$"
 
 
 def _group(inside: str) -> str:
