@@ -9,8 +9,9 @@ from idme_asp.drawing.picture import Arrow, Box, Point
 
 ASPECTS = (1.4, 1.0, 2.0, 2.8)  # of width to height; the first is preferred
 GAP = 14  # points between two boxes, which leaves room for an arrow
-MOST_BOXES = 1000
-LARGEST_HEIGHT_PER_ROW = 350
+MOST_BOXES = 400
+# Past this the text would be too small on a page, so boxes that still touch are moved apart.
+LARGEST_HEIGHT_PER_ROW = 160
 
 
 def placed(boxes: Sequence[Box], arrows: Sequence[Arrow], given: Mapping[str, Point]) -> dict[str, Point]:
@@ -19,17 +20,20 @@ def placed(boxes: Sequence[Box], arrows: Sequence[Arrow], given: Mapping[str, Po
     known = {name: point for point, name in {given[name]: name for name in sizes if name in given}.items()}
     if len(known) < max(2, len(sizes) / 2) or len(sizes) > MOST_BOXES:
         return {}
-    across, down = ([point[axis] for point in known.values()] for axis in (0, 1))
+    across, down = zip(*known.values(), strict=True)
     unit = dict(zip(known, zip(_shares(across), _shares(down), strict=True), strict=True))
     heights = {aspect: _least_height(unit, sizes, aspect) for aspect in ASPECTS}
     # A page limits the width first. Another aspect must save a tenth.
     aspect = min(ASPECTS, key=lambda aspect: heights[aspect] * max(aspect, 1.4) * (1 + (aspect != 1.4) / 10))
     height = heights[aspect]
-    places = {name: (x * aspect * height, (1 - y) * height) for name, (x, y) in unit.items()}
-    for name in sizes:
-        if name not in places:
+    wanted = {name: (x * aspect * height, (1 - y) * height) for name, (x, y) in unit.items()}
+    places: dict[str, Point] = {}
+    for name in sorted(sizes, key=lambda name: name not in wanted):
+        if name not in wanted:
             beside = [end for arrow in arrows if name in arrow[:2] for end in arrow[:2] if end in places]
-            places[name] = _free_place(name, [places[other] for other in beside or places], places, sizes)
+            across, up = zip(*(places[other] for other in beside or places), strict=True)
+            wanted[name] = fmean(across), fmean(up) + 4 * GAP
+        places[name] = _free_place(name, wanted[name], places, sizes)
     return places
 
 
@@ -53,15 +57,12 @@ def _least_height(unit: Mapping[str, Point], sizes: Mapping[str, Point], aspect:
     return height
 
 
-def _free_place(
-    name: str, near: Sequence[Point], places: Mapping[str, Point], sizes: Mapping[str, Point]
-) -> Point:
-    """The first place on a spiral from above the neighbours' centre that touches no box."""
-    centre = fmean(x for x, _ in near), fmean(y for _, y in near) + 2 * GAP
+def _free_place(name: str, centre: Point, places: Mapping[str, Point], sizes: Mapping[str, Point]) -> Point:
+    """The first place on a spiral round the wanted one that touches no box."""
 
     def is_free(x: float, y: float) -> bool:
         gaps = ((_clearance(sizes[name], sizes[other]), at) for other, at in places.items())
-        return all(abs(x - at[0]) >= across or abs(y - at[1]) >= down for (across, down), at in gaps)
+        return all(abs(x - at[0]) > across - 1 or abs(y - at[1]) > down - 1 for (across, down), at in gaps)
 
     spiral = (
         (centre[0] + 4 * turn * math.sin(turn), centre[1] + 4 * turn * math.cos(turn)) for turn in count()

@@ -77,10 +77,16 @@ def as_words(text: str) -> str:
     return r"$\mathrm{" + spelled.replace(r"{\wedge}", r"\hat{\ }") + "}$"
 
 
-def _group(inside: str) -> str:
+def _group(inside: str, below: str = "") -> str:
     """Brackets that size themselves allow no break inside."""
-    grown = rf"\left[{inside}\right]"
-    return grown if fits(grown) else rf"\Bigl[{inside}\Bigr]"
+    subscript = below and f"_{{{stacked(below)}}}"
+    grown = rf"\left[{inside}\right]{subscript}"
+    return grown if fits(grown) else rf"\Bigl[{inside}\Bigr]{subscript}"
+
+
+def _shape(matrix: str, rows: str, columns: str) -> str:
+    sides = stacked(rf"{rows} \times {columns}")
+    return f"{matrix}_{{{sides}}}"
 
 
 def _stacked_fraction(above: str, below: str) -> str | None:
@@ -122,10 +128,10 @@ LATEX = Notation(
     world="{%s}_{%s}",
     bundle=r"\mathbf{%s}",
     group=_group,
-    subscript=stacked,
+    subscripted=_group,
     stacked_fraction=_stacked_fraction,
     fraction=r"%s \Big/ %s",
-    shape=r"%s_{%s \times %s}",
+    shape=_shape,
     pseudoinverse="%s^{+}",
     operator=r"\operatorname{%s}_{%s}",
     times=r"\cdot ",

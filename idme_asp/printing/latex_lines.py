@@ -82,6 +82,9 @@ def _pieces(latex: str) -> Iterator[_Piece]:
                     yield _Piece(piece, int(not word.endswith(", ")))
                     piece = ""
             continue
+        if token == r"\Bigr" and not groups:
+            yield _Piece(piece, cost + 2 * IN_TERM)  # a wide subscript may need a row of its own
+            piece = ""
         piece += token
         groups += (token in _OPENING) - (token in _CLOSING)
         if not groups and previous != r"\right":

@@ -13,7 +13,7 @@ from idme_asp.problem.marks import marks_of
 from idme_asp.problem.readers.formats import read_graph
 
 DAGITTY = """dag {
-"Smoking at entry" [exposure,pos="-2,1"] Cancer [outcome,pos="2,1"] Tar [pos="-1.8,1.1"]
+"Smoking at entry" [exposure,pos="-2,1"] Cancer [outcome,pos="2,1"] Tar [pos="-1,1.1"]
 Age [adjusted,pos="0.3,-1"] Gene [latent]
 "Smoking at entry" -> Tar -> Cancer  Age -> "Smoking at entry"  Age -> Cancer  Gene -> Cancer  Gene -> Tar
 Age <-> Cancer
@@ -31,12 +31,14 @@ def test_a_drawing_keeps_the_positions_and_marks_of_dagitty(subject):
     assert (marks.exposure, marks.outcome, marks.latent) == (("Smoking at entry",), ("Cancer",), ("Gene",))
 
 
-@pytest.mark.parametrize("change", [("", ""), ("-1.8,1.1", "-2,1"), ("0.3,-1", "1.7e308,-1.7e308")])
+@pytest.mark.parametrize(
+    "change", [("", ""), ("-1,1.1", "-2,1"), ("-1,1.1", "-2.001,1"), ("0.3,-1", "1.7e308,-1.7e308")]
+)
 def test_boxes_without_a_place_of_their_own_get_a_free_one(change):
     sketch = read_graph(DAGITTY.replace(*change))
     picture = graph_picture(sketch.graph(), marks_of(sketch))
     assert picture.positions.keys() == sketch.names.keys()
-    for first, second in combinations(picture.boxes, 2) if "e308" not in change[1] else ():
+    for first, second in combinations(picture.boxes, 2):
         sides = zip(
             picture.positions[first.name],
             picture.positions[second.name],
