@@ -190,7 +190,10 @@ def changed(case, random):
         twins = [edge.replace(a, new) for edge in edges if a in edge and random.random() < 0.7]
         case = case._replace(graph="; ".join([*edges, *(twins or [new])]))
         a, b = new, a
-    role, share = random.choice([b, b, "outcome", "given", "do", "=0", "=1", ""]), random.choice([0.2, 0.5, 1])
+    role, share = (
+        random.choice([b, b, "outcome", "given", "do", "=0", "=1", ""]),
+        random.choice([0.2, 0.5, 1]),
+    )
     return case._replace(step=_recast(case.step, a, role, lambda: random.random() < share))
 
 

@@ -1,6 +1,6 @@
 """Whatever step a rule accepts gives its term in random models.
 
-Each walk starts at a valid step, and goes on from every changed one that the kernel accepts. So most proposals
+Each walk starts at a valid step, and goes on from each changed one that the kernel accepts. So proposals
 are near misses. For a long run, set IDME_PROBLEMS to the number of proposals and IDME_SEED to a fresh seed.
 """
 

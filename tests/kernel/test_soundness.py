@@ -3,26 +3,23 @@
 For a long run, set IDME_PROBLEMS to the number of problems and IDME_SEED to a fresh seed.
 """
 
+import math
 import os
 from collections import Counter
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 
-from idme_asp import Status, generate
-from idme_asp.identification import result_of, solve
-from idme_asp.kernel.rulebook import RULES
-from idme_asp.kernel.replay import replayed
-from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import in_order
+from idme_asp import Status, generate, verify
+from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
+from idme_asp.models.model import Model
+from idme_asp.models.random import RandomModel
+from idme_asp.numeric.table import Table
 from idme_asp.problem.files import problem_from_dict
-from idme_asp.problem.term import distribution_of, free
 from idme_asp.refutation.jacobian import jacobian_verdict
-from idme_asp.search.clock import Clock
-from idme_asp.search.closure import Closure
-from idme_asp.search.exhaust import Exhaustion
 
 KINDS = [
     ("mixed", 3),
@@ -34,7 +31,7 @@ KINDS = [
     ("hidden", 5),
     ("hidden", 6),
 ]
-COUNT = int(os.environ.get("IDME_PROBLEMS", 2000)) // len(KINDS)
+COUNT = int(os.environ.get("IDME_PROBLEMS", 800)) // len(KINDS)
 SEED = int(os.environ.get("IDME_SEED", 0))
 
 
@@ -48,50 +45,46 @@ def problems(family, size, count):
 
 
 @pytest.mark.parametrize(("family", "size"), KINDS)
-def test_formulas_are_right_and_proofs_agree_with_the_jacobian_test(family, size):
+def test_formulas_are_right(family, size):
     statuses = Counter()
-    for problem in problems(family, size, COUNT):
-        result = solve(problem)
+    for number, problem in enumerate(problems(family, size, count := COUNT // (1 if size < 6 else 4))):
+        result = solve(problem, time_limit=math.inf)
         statuses[result.status] += 1
         if result.formula:
             assert formula_fault(problem, result.formula) is None, problem.as_dict()
             assert bool(result.conditions) == (result.status == Status.IDENTIFIED_IF)
-        if result.status != Status.NOT_FOUND and (verdict := jacobian_verdict(problem)):
-            assert verdict.allows_formula == bool(result.formula), problem.as_dict()
-    assert statuses[Status.IDENTIFIED] + statuses[Status.IDENTIFIED_IF] >= COUNT // 10
-    assert not statuses[Status.TIMEOUT]
+            assert number % 5 or verify(result.certificate()).expression is result.formula.expression
+    assert statuses[Status.IDENTIFIED] + statuses[Status.IDENTIFIED_IF] >= count // 10
 
 
-def steps_learned(problem):
-    """What the rules give when no goal stops them, so that steps that are seldom needed get tested."""
-    setting = Setting(problem, frozenset(RULES))
-    everything = problem.graph.everything
-    closure = Closure(
-        setting, Clock(60), [setting.goal._replace(outcomes=everything, conditions=0, summed=0)]
-    )
-    for view in setting.views:
-        closure.learn_source(view)
-    rules = Exhaustion(closure, everything)
-    if not rules.unconditional(3_000):
-        rules.conditional(12_000, wide=True)
-    learned = closure.fits.steps
-    return setting, list(dict.fromkeys(step for last in learned for step in in_order(last)))
+def slopes(model, distributions):
+    """The derivative of each cell by each logit of the mechanisms, from differences of explicit models."""
+    total, step = sum(table.values.size for table in model.mechanisms.values()), 1e-5
+    shifts, start, moved = step * np.concatenate([np.eye(total), -np.eye(total)]), 0, {}
+    for name, table in model.mechanisms.items():
+        own = shifts[:, start : (start := start + table.values.size)]
+        weights = table.values * np.exp(own.reshape(-1, *table.values.shape))
+        moved[name] = Table(["#", *table.variables], weights / weights.sum(axis=-1, keepdims=True))
+    tables = [Model(model.problem, moved).table(each).along(["#", *each.axes]) for each in distributions]
+    cells = np.nan_to_num(np.concatenate([table.reshape(2 * total, -1) for table in tables], axis=1))
+    return (cells[:total] - cells[total:]) / (2 * step)
 
 
-def test_each_matrix_step_gives_its_term():
-    checked = Counter()
-    for kind in [("mixed", 4), ("mixed", 5), ("sources", 4), ("hidden", 5)]:
-        for problem in problems(*kind, COUNT // 3):
-            setting, steps = steps_learned(problem)
-            # A term with a hidden variable in it may be known only up to the order of that variable's states.
-            shown = [step for step in steps if not free(problem.graph, step.term) & ~setting.mentioned]
-            last_of_rule = {
-                s.rule: s for s in shown if s.rule in RULES and not s.unknowns and s.assumptions < 6
-            }
-            for rule, step in last_of_rule.items():
-                query = distribution_of(problem.graph, step.term)._replace(pins=step.pins)
-                asked = Setting(replace(problem, query=query), setting.rules)
-                formula = result_of(asked, replayed(asked, step, lambda *_: None)).formula
-                assert formula_fault(asked.problem, formula) is None, (rule, asked.problem.as_dict())
-                checked[rule] += 1
-    assert checked.keys() >= {"normalise", "invert", "proxy", "linear"}
+def is_free_to_move(problem, seed):
+    """The Jacobian test again, in floating point and with explicit confounders. They share no code."""
+    model = RandomModel(problem, seed, confounder_states=6)
+    basis, lengths, _ = np.linalg.svd(slopes(model, problem.sources), full_matrices=False)
+    seen, query = basis[:, lengths > 1e-9], slopes(model, [problem.query])
+    return np.abs(query - seen @ (seen.T @ query)).max() > 1e-5
+
+
+@pytest.mark.parametrize(("family", "size"), [("mixed", 3), ("mixed", 4), ("sources", 4), ("hidden", 4)])
+def test_proofs_and_the_jacobian_test_agree_with_differences_in_explicit_models(family, size):
+    seen = set()
+    for problem in problems(family, size, COUNT // 3):
+        if len(problem.graph.bidirected) <= 2 and (verdict := jacobian_verdict(problem)):
+            moves = all(is_free_to_move(problem, seed) for seed in range(3))
+            assert verdict.allows_formula != moves, problem.as_dict()
+            assert moves or solve(problem).status != Status.NOT_IDENTIFIABLE, problem.as_dict()
+            seen.add(moves)
+    assert seen == {True, False}

@@ -53,7 +53,9 @@ def test_each_premise_is_checked_however_deep():
     setting, step = CHAIN.built(EFFECT)
     first, second = step.premises
     wrong = second._replace(arguments=first.arguments)
-    last = following(margin, step.term, (), (step._replace(premises=(first, wrong)),), (step.term.outcomes, 0))
+    last = following(
+        margin, step.term, (), (step._replace(premises=(first, wrong)),), (step.term.outcomes, 0)
+    )
     assert refuses(setting, last, "claim") is wrong
 
 
@@ -122,7 +124,9 @@ def test_a_hidden_variable_is_ordered_once():
         weights = ("invert", ("P(a|d)", rates_of_a), "P(u|d)", "u")
         return Case("u->a; u->b; u->c; d->u", times(weights, rates_of_b(rates_of_a), "u")).built("P(b|d)")
 
-    assert verify(*effect(lambda a: ("invert", ("P(b|c)", ("invert", ("P(a|c)", a), "P(u|c)", "u")), "P(b|u)", "u")))
+    assert verify(
+        *effect(lambda a: ("invert", ("P(b|c)", ("invert", ("P(a|c)", a), "P(u|c)", "u")), "P(b|u)", "u"))
+    )
     refuses(*effect(lambda _: ("eigen", ("P(a,b|c)", "P(b|c)"), "u")), "only once")
 
 
