@@ -10,9 +10,9 @@ from idme_asp.cli.options import add_search_arguments
 from idme_asp.data.opening import open_dataset
 from idme_asp.estimation.estimator import Estimator
 from idme_asp.estimation.options import Options, is_watched
-from idme_asp.estimation.pending import LEARNERS
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.text import csv_text
+from idme_asp.learning.learners import LEARNERS
 
 ESTIMATED, NO_ESTIMATE = 0, 1
 

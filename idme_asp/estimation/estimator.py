@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
-from idme_asp.estimation import pending as regression
+from idme_asp.estimation import regression
 from idme_asp.estimation.assembly import assembled, layout_of, withheld, without_formula
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
@@ -40,7 +40,7 @@ class Estimator:
     def __init__(self, dataset: Dataset, options: Options) -> None:
         self.dataset, self.options, self.chooser = dataset, options, Chooser(dataset, options)
         self.notes: list[str] = []
-        regression.check_learner(options.learner)
+        regression.learner_for(options.learner)
 
     def one(self) -> Estimate:
         choice = self._checked_choice(self._asked())

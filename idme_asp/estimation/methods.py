@@ -8,7 +8,7 @@ from idme_asp.data.dataset import Dataset
 from idme_asp.data.margins import MOST_CELLS
 from idme_asp.data.variables import Kind
 from idme_asp.errors import InputError
-from idme_asp.estimation import pending as regression
+from idme_asp.estimation import regression
 from idme_asp.estimation.cells.counting import by_cells, needs_of
 from idme_asp.estimation.cells.pooling import merged
 from idme_asp.estimation.cells.support import covariates_of, has_chance_gaps, leaves_of, thinness

@@ -9,7 +9,6 @@ from idme_asp.formula import Formula
 from idme_asp.kernel.step import Step, in_order
 from idme_asp.kernel.verify import Derivation
 from idme_asp.printing.notation import TEXT
-from idme_asp.printing.wrapping import wrapped
 from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.term import distribution_of
 
@@ -26,7 +25,7 @@ class Explained:
 
     def lines(self) -> list[str]:
         equation, *definitions = self.formula.layout(TEXT).equations
-        result = self.formula.layout(TEXT).head
+        result = str(self.formula.query)
         if self.premises:
             origin = f"step{'s' * (len(self.premises) > 1)} {', '.join(map(str, self.premises))}"
         else:
@@ -45,9 +44,8 @@ def explanation(derivation: Derivation) -> str:
     steps = explained_steps(derivation)
     width = len(str(len(steps)))
     return "\n".join(
-        wrapped(f"{'' if at else f'{number}.':>{width + 1}} {line}", width + 6)
+        f"{number:>{width}}. " + ("\n  " + " " * width).join(step.lines())
         for number, step in enumerate(steps, 1)
-        for at, line in enumerate(step.lines())
     )
 
 

@@ -1,7 +1,5 @@
 """The rules that invert a matrix. Throughout, `L·R` is a split summed over the link."""
 
-from typing import cast
-
 from idme_asp.expression.build import fraction, summed
 from idme_asp.expression.tree import Expression, Solve
 from idme_asp.kernel.pins import pinned, shared_out
@@ -15,7 +13,7 @@ Sides = tuple[Term, Term, Term, Term]  # L, R', L' and R
 
 
 def _intermediaries(step: Step) -> dict[str, int]:
-    link, columns = cast(tuple[int, int], step.arguments[2:])
+    *_, link, columns = require(intermediary.arguments_of(step), "")
     return {"intermediary": link | columns}
 
 

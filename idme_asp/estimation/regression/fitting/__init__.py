@@ -1,0 +1,1 @@
+"""From a plan and rows to estimates: fit forwards, then correct backwards."""
