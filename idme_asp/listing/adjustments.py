@@ -10,7 +10,7 @@ from idme_asp.kernel.views import View
 from idme_asp.listing.choices import Choices
 from idme_asp.search.budget import Budget
 from idme_asp.search.solver import facts_about, graph_facts
-from idme_asp.search.studies.backdoor import Design, designs
+from idme_asp.search.studies.backdoor import Design, designs, minimum_cut
 
 
 class Adjustments:
@@ -18,13 +18,12 @@ class Adjustments:
         self.setting = setting
         graph = setting.graph
         by_strata: dict[View, list[Design]] = defaultdict(list)
+        self.smallest = len(graph.names)
         for design in designs(setting):
             budget.check_time()
-            effect = design.effect
-            # If any available set is valid, then so is the set of all the available ancestors.
-            named = effect.outcomes | effect.treatments | effect.conditions
-            if effect.is_adjusted_by(graph, design.available & graph.parents.reach(named, effect.active)):
+            if (cut := minimum_cut(graph, design.effect, design.available)) is not None:
                 by_strata[design.strata].append(design)
+                self.smallest = min(self.smallest, max(1, cut.bit_count()))
         self._groups = []
         for group in by_strata.values():
             budget.check_time()
@@ -33,7 +32,7 @@ class Adjustments:
         self.largest = max((choices.everything.bit_count() for _, choices in self._groups), default=0)
 
     def of_size(self, size: int) -> Iterator[Step | None]:
-        for group, choices in self._groups if size else ():
+        for group, choices in self._groups if size >= self.smallest else ():
             for covariates in choices.of_size(size):
                 for design in group:
                     if not covariates & ~design.available:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import product
 
 from idme_asp.kernel.rules.calculus import margin, within
@@ -21,20 +21,26 @@ MOST_REMEMBERED = 20_000
 class Projections:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self.goal = goal = pool.setting.goal
+        self.goal = pool.setting.goal
         self.queried = pool.graph.mask(pool.setting.problem.query.variables)
         self._cut = lru_cache(MOST_REMEMBERED)(self._cut_study)
         self._joins = {study.origin for study in pool.studies}
-        # A study that gives no factor with all its variables gives none with fewer.
-        self._able = {
-            variable: [study for study in pool.studies if self._reaches(study, variable, -1)]
-            for variable in singletons(goal.variables)
+
+    @cached_property
+    def _able(self) -> dict[int, list[Study]]:
+        """A study that gives no factor with all its variables gives none with fewer."""
+        return {
+            variable: [study for study in self.pool.studies if self._reaches(study, variable, -1)]
+            for variable in singletons(self.goal.variables)
         }
-        self._choices = None
-        self.largest = 0
-        if all(self._able.values()):
-            self._choices = Choices(("size", "projection"), self.facts(), pool.budget)
-            self.largest = self._choices.everything.bit_count()
+
+    @cached_property
+    def _choices(self) -> Choices | None:
+        return Choices(("size", "projection"), self.facts(), self.pool.budget) if all(self._able.values()) else None
+
+    @property
+    def largest(self) -> int:
+        return self._choices.everything.bit_count() if self._choices else 0
 
     def facts(self) -> str:
         graph, variables = self.pool.graph, self.goal.variables
@@ -62,7 +68,7 @@ class Projections:
                 choices.demand(choices.everything & ~widest)
                 continue
             used = 0
-            for step in self._formulas(kept):
+            for step in self.keeping(kept):
                 used |= self._used_by(step) & kept
                 yield step
             if used != kept:
@@ -71,7 +77,7 @@ class Projections:
                 choices.demand(choices.everything & ~widest, used)
 
     def _uses_more_than(self, used: int, kept: int) -> bool:
-        return any(self._used_by(step) & kept & ~used for step in self._formulas(kept))
+        return any(self._used_by(step) & kept & ~used for step in self.keeping(kept))
 
     def _used_by(self, last: Step) -> int:
         """The variables of the terms that a derivation takes from the studies."""
@@ -83,9 +89,9 @@ class Projections:
                 seen |= fresh
         return used
 
-    def _formulas(self, kept: int) -> Iterator[Step]:
+    def keeping(self, kept: int) -> Iterator[Step]:
         pool = copy.copy(self.pool)
-        pool.studies = list(filter(None, (self._keeping(study, kept) for study in pool.studies)))
+        pool.studies = list(filter(None, (self._study_with(study, kept) for study in pool.studies)))
         ways = cache(partial(every_way, pool))
         for factors in every_cover(Cover(pool, self.goal)):
             for steps in product(*map(ways, factors)):
@@ -99,7 +105,7 @@ class Projections:
 
     def _reaches(self, whole: Study, variable: int, kept: int) -> bool:
         self.pool.budget.check_time()
-        study = self._keeping(whole, kept)
+        study = self._study_with(whole, kept)
         if not study or not variable & study.step.term.variables:
             return False
         dropped = study.step.term.summed & self.goal.summed
@@ -108,7 +114,7 @@ class Projections:
             self.pool, study, Term(part & ~dropped, 0, part & dropped)
         )
 
-    def _keeping(self, study: Study, kept: int) -> Study | None:
+    def _study_with(self, study: Study, kept: int) -> Study | None:
         return self._cut(study, study.step.term.outcomes & (kept | self.queried))
 
     def _cut_study(self, study: Study, outcomes: int) -> Study | None:

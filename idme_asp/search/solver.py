@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import clingo
@@ -56,6 +56,7 @@ class Solver:
     def __init__(self, encodings: Iterable[str], facts: str, budget: Budget, *options: str) -> None:
         self.budget = budget
         self.was_cut = False
+        self._literals: dict[clingo.Symbol, int] = {}
         # Each call is short enough for the time limit and Ctrl-C. A conflict costs more in a larger program.
         conflicts = min(2**31 - 1, math.ceil(budget.effort * (300 + 6_000_000 / work_of(facts))))
         self.control = clingo.Control(["--warn=none", f"--solve-limit={conflicts}", *options])
@@ -74,10 +75,15 @@ class Solver:
 
     def require_one(self, literals: Iterable[tuple[clingo.Symbol, bool]]) -> None:
         """From now on, at least one of these atoms has the given truth value."""
-        atoms = self.control.symbolic_atoms
-        body = [(-1 if truth else 1) * found.literal for atom, truth in literals if (found := atoms[atom])]
+        body = [(-1 if truth else 1) * found for atom, truth in literals if (found := self._literal(atom))]
         with self.control.backend() as backend:
             backend.add_rule([], body)
+
+    def _literal(self, atom: clingo.Symbol) -> int:
+        if atom not in self._literals:
+            found = self.control.symbolic_atoms[atom]
+            self._literals[atom] = found.literal if found else 0
+        return self._literals[atom]
 
 
 def atom(name: str, *arguments: int) -> clingo.Symbol:
@@ -86,4 +92,9 @@ def atom(name: str, *arguments: int) -> clingo.Symbol:
 
 def numbers(answer: Answer, predicate: str) -> list[int]:
     """The first arguments of a predicate's atoms, in order."""
-    return sorted(symbol.arguments[0].number for symbol in answer if symbol.name == predicate)
+    return sorted(number for name, number in map(_first_argument, answer) if name == predicate)
+
+
+@lru_cache(10_000)
+def _first_argument(symbol: clingo.Symbol) -> tuple[str, int]:
+    return symbol.name, symbol.arguments[0].number

@@ -74,7 +74,7 @@ def adjustment_in_joins(pool: Pool) -> Step | None:
         intervened = free(graph, known.term) & ~known.term.variables
         effect = None if known.term.conditions or isinstance(origin, View) else _effect(setting, intervened)
         if effect and (
-            cut := _minimum_cut(
+            cut := minimum_cut(
                 graph, effect, known.term.outcomes & ~effect.forbidden(graph) & ~effect.conditions
             )
         ):
@@ -95,7 +95,7 @@ def smallest_adjustment(setting: Setting, budget: Budget) -> Step | None:
     offered: dict[Effect, int] = {}
     for design in found:
         offered[design.effect] = offered.get(design.effect, 0) | design.available
-    cut = cache(partial(_minimum_cut, graph))
+    cut = cache(partial(minimum_cut, graph))
     steps = (
         design.adjusted(setting, covariates)
         for design in budget.each(found)
@@ -105,7 +105,7 @@ def smallest_adjustment(setting: Setting, budget: Budget) -> Step | None:
     return min(filter(None, steps), key=lambda step: step.premises[0].term.outcomes.bit_count(), default=None)
 
 
-def _minimum_cut(graph: Graph, effect: Effect, available: int) -> int | None:
+def minimum_cut(graph: Graph, effect: Effect, available: int) -> int | None:
     """Menger's theorem by augmenting paths, which run from clique to clique through shared variables.
 
     A covariate carries one path, from its entrance to its exit. Of the smallest cuts
