@@ -57,7 +57,7 @@ class Estimate(Findings):
             "reliable": self.reliable,
             "causes": list(self.causes),
             "method": self.method,
-            "assumptions": list(self.assumptions),
+            "method_assumptions": list(self.assumptions),
             "rows": [row.cell | for_json(row.value) for row in self.rows],
             "contrasts": [
                 {key: part for key, part in contrast._asdict().items() if key != "value"}
