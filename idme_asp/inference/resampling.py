@@ -19,12 +19,21 @@ from idme_asp.problem.distribution import Distribution
 RESAMPLE = "\0resample"  # the axis of resamples; at position 0 are the data themselves
 # In the resamples an empty stratum has even shares, which count once its weight is no longer zero.
 TRACE = 1e-30
+# With a lower shape, all the weights of a group could vanish together.
+LEAST_SHAPE = 0.25
 
 
 class Resampler:
-    """Draws from the margins that `dataset` has counted last. `queries` are the ones to be answered."""
+    """Draws from the margins that `dataset` has counted last. `queries` are the ones to be answered.
 
-    def __init__(self, dataset: Dataset, seed: int, queries: Collection[Distribution] = ()) -> None:
+    Resamples show only (n - 1) / (n + 1) of the variance within a stratum of n people. `strata_a_person` is
+    the average 1 / n, which more uneven weights then make up for.
+    """
+
+    def __init__(
+        self, dataset: Dataset, seed: int, queries: Collection[Distribution] = (), strata_a_person: float = 0
+    ) -> None:
+        self.shape = max(1 - 2 * strata_a_person, LEAST_SHAPE)
         queries = queries or [dataset.problem.query]
         outcomes = {query.variable_of(name) for query in queries for name in query.outcomes}
         treatments = {name for query in queries for name in treatments_of(query)}
@@ -59,12 +68,12 @@ class Resampler:
     def _factors(self, file: int, sizes: Array, number: int) -> Array:
         own = (each for each in self.margins.values() if each.margin.file == file)
         clusters, freedom = min((each.effective_clusters, each.freedom) for each in own)
-        shapes = sizes[:, None]
+        shapes = sizes[:, None] * self.shape
         if math.isfinite(clusters):
             # Exponential weights are too even for few clusters. With these shapes a mean of the clusters
             # gets its unbiased variance, and the tails of Student's t.
             doubt = self.generator.chisquare(freedom, number) / freedom
-            shapes = shapes * np.maximum(((clusters - 1) * doubt - 1) / clusters, 0.02)
+            shapes = sizes[:, None] * np.maximum(((clusters - 1) * doubt - 1) / clusters, LEAST_SHAPE)
         return self.generator.standard_gamma(shapes, (len(sizes), number)) / np.where(shapes > 0, shapes, 1)
 
 

@@ -70,7 +70,7 @@ def test_clusters_give_the_interval_of_their_means():
 def test_one_cluster_an_arm_gives_no_number():
     frame = pd.DataFrame({"town": [0, 1] * 100, "x": [0, 1] * 100, "y": [0, 0, 1, 1, 1] * 40})
     found = estimate("x -> y", frame, EFFECT, clusters="town")
-    assert found.risk_difference is None and "single cluster" in found.causes[0]
+    assert found.risk_difference is None and "under 3 clusters" in found.causes[0]
 
 
 def test_error_rates_given_as_counts_widen_the_interval():

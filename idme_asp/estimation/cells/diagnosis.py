@@ -25,7 +25,7 @@ from idme_asp.numeric.gaps import Cell, empty_stratum, origin, stratum_text
 from idme_asp.numeric.table import Array
 from idme_asp.printing.notation import TEXT
 
-MOST_CAUSES = 5
+MOST_CAUSES, FEWEST_CLUSTERS = 5, 3
 
 
 class Diagnosis:
@@ -83,8 +83,8 @@ class Diagnosis:
                 )
 
     def _lone_clusters(self) -> Iterator[str]:
-        if self.bootstrap.fewest_clusters < 2:
-            yield "one of the groups that are compared is a single cluster, so no one can tell its error"
+        if self.bootstrap.fewest_clusters < FEWEST_CLUSTERS:
+            yield f"one of the groups that are compared has under {FEWEST_CLUSTERS} clusters, too few to tell its error"
 
     def _inverse(self, node: Expression, at: tuple[int, ...]) -> Inverse:
         test = self.bootstrap.rank_tests[node]

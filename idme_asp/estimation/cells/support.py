@@ -9,11 +9,11 @@ from idme_asp.data.dataset import Dataset
 from idme_asp.expression.tree import Expression, Probability, Rates, Solve, walk
 from idme_asp.formula import Formula
 from idme_asp.inference.layout import treatments_of
-from idme_asp.numeric.table import Table
+from idme_asp.numeric.table import Array, Table
 
 # A table of up to this many strata is always counted, however few people it holds.
 FEW_STRATA = 8
-# With n people a stratum, resamples show (n - 1) / (n + 1) of the variance: here 90%.
+# With fewer, the strata's own noise costs precision that a regression keeps.
 LEAST_PEOPLE_A_STRATUM = 20
 # Strata without a match that hold up to this share of the people are empty by chance, not by design.
 CHANCE_GAPS = 0.02
@@ -35,15 +35,25 @@ def covariates_of(formula: Formula) -> frozenset[str]:
 
 def thinness(formula: Formula, dataset: Dataset) -> str | None:
     """Why regression would serve better than the counts that `dataset` holds, if it would."""
+    for strata, totals, seen in _occupancy(formula, dataset):
+        if strata > FEW_STRATA and (totals < LEAST_PEOPLE_A_STRATUM * seen).any():
+            return f"{totals.sum():,.0f} people are spread thinly over {strata:,} strata"
+    return None
+
+
+def strata_a_person(formula: Formula, dataset: Dataset) -> float:
+    """In the thinnest of the groups that are compared, and beyond that group's first stratum."""
+    ratios = ((seen - 1) / np.maximum(totals, 1) for _, totals, seen in _occupancy(formula, dataset))
+    return max([0.0, *(float(each.max()) for each in ratios)])
+
+
+def _occupancy(formula: Formula, dataset: Dataset) -> Iterator[tuple[int, Array, Array]]:
+    """For each term: its strata of covariates, and for each group its people and its strata with any."""
     covariates = covariates_of(formula)
     for people in _strata(formula, dataset):
         own = [name for name in people.variables if name in covariates]
-        strata = math.prod(people.sizes[name] for name in own)
-        totals = people.summed(own).values
         seen = Table(people.variables, people.values > 0).summed(own).values
-        if strata > FEW_STRATA and (totals < LEAST_PEOPLE_A_STRATUM * seen).any():
-            return f"{people.values.sum():,.0f} people are spread thinly over {strata:,} strata"
-    return None
+        yield math.prod(people.sizes[name] for name in own), people.summed(own).values, seen
 
 
 def has_chance_gaps(formula: Formula, dataset: Dataset) -> bool:
