@@ -1,0 +1,1 @@
+"""What a graph implies for its sources. Nothing here reads data."""

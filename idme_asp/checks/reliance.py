@@ -1,0 +1,141 @@
+"""Tests only the claims that a formula rests on, for `estimate`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from idme_asp.checks.claims.agreements import agreements_among
+from idme_asp.checks.claims.claim import Agreement, columns_of
+from idme_asp.checks.claims.frame import Frame, frames_of
+from idme_asp.checks.claims.independences import independences_in
+from idme_asp.checks.findings import Equality, Examination, Finding, strength
+from idme_asp.checks.mending import can_add, mends_for, with_arrows
+from idme_asp.data.dataset import Dataset
+from idme_asp.explanation.independences import Independence
+from idme_asp.explanation.paths import Edges
+from idme_asp.explanation.steps import independences_used
+from idme_asp.expression.tree import Probability, walk
+from idme_asp.problem.graph import Edge, Graph
+from idme_asp.problem.problem import Problem
+from idme_asp.result import Result
+
+LEVEL = 0.004
+# A forgotten confounder moves an effect by about the product of its correlations with the two ends.
+LEAST_CORRELATION = 0.05
+
+
+@dataclass(frozen=True)
+class Review:
+    misfits: tuple[
+        Finding, ...
+    ] = ()  # the strongest for each missing arrow, and those that no arrow explains
+    mended: Problem | None = None  # with those arrows; None if they do not explain all misfits
+
+
+class _Separation:
+    """A d-separation that a derivation uses, ready to be asked whether a new arrow would end it."""
+
+    def __init__(self, graph: Graph, used: Independence) -> None:
+        def mask(names: tuple[str, ...]) -> int:
+            return graph.mask(name for name in names if name in graph.index)
+
+        self.groups, self.given = [mask(group) for group in used.groups], mask(used.given)
+        self.cuts = mask(used.no_edges_into), mask(used.no_edges_out_of), mask(used.only_towards) or -1
+        self.edges = Edges.of(graph).cut(*self.cuts)
+        self.reaches = [group | self.edges.reached(group, self.given) for group in self.groups]
+
+    def is_ended_by(self, cause: int, effect: int) -> bool:
+        into, out_of, towards = self.cuts
+        if cause & self.given or effect & into or cause & out_of and effect & towards:
+            return False
+        if sum(bool(reach & (cause | effect)) for reach in self.reaches) < 2:
+            return False
+        edges, everyone = self.edges.with_arrow(cause, effect), sum(self.groups)
+        return any(edges.reached(group, self.given) & everyone for group in self.groups[:-1])
+
+
+def review(dataset: Dataset, result: Result) -> Review:
+    """The claims that fail by enough to matter, among those whose arrow would void the derivation."""
+    if not result.derivation or not result.formula:
+        return Review()
+    problem, graph, edges = result.problem, result.problem.graph, Edges.of(result.problem.graph)
+    separations = [_Separation(graph, used) for used in independences_used(result.derivation)]
+    # Users know what their treatment affects, unless they left out its effect on the outcome altogether.
+    treatments, outcomes = graph.mask(problem.query.interventions), _outcomes(problem)
+    affected = edges.descendants(treatments)
+    may_be_affected = affected | edges.ancestors(outcomes & ~affected)
+
+    @cache
+    def voids(arrow: Edge) -> bool:
+        cause, effect = map(graph.bit.__getitem__, arrow)
+        return (
+            bool(effect & may_be_affected or not cause & affected)
+            and any(separation.is_ended_by(cause, effect) for separation in separations)
+            and can_add(graph, edges, arrow)
+        )
+
+    def claims_in(frames: list[Frame]) -> Iterator[Equality]:
+        for frame in frames:
+            yield from independences_in(
+                frame, lambda a, b: voids(pair := _pair(graph, a, b)) or voids(pair[::-1])
+            )
+        for claim in agreements_among(frames):
+            if any(map(voids, claim.suspects)) if claim.suspects else _joins(result, claim):
+                yield claim
+
+    claims, unusable = list(claims_in(frames_of(problem))), set[str]()
+    while claims and (faulty := _faulty(dataset, claims)):
+        unusable |= faulty
+        claims = list(claims_in(frames_of(problem, unusable)))
+    if not claims:
+        return Review()
+    examination = Examination(dataset, claims)
+    failures = [
+        each for each in examination.findings(claims, LEVEL) if each.fails and _matters(examination, each)
+    ]
+    mends = list(mends_for(problem, failures, voids))
+    settled = {finding.claim for mend in mends for finding in mend.explains}
+    unexplained = sorted((each for each in failures if each.claim not in settled), key=strength)
+    mended = with_arrows(problem, [mend.arrow for mend in mends]) if mends and not unexplained else None
+    return Review((*(mend.explains[0] for mend in mends), *unexplained), mended)
+
+
+def _outcomes(problem: Problem) -> int:
+    return problem.graph.mask(set(map(problem.query.variable_of, problem.query.outcomes)))
+
+
+def _pair(graph: Graph, first: int, second: int) -> Edge:
+    return graph.names[first.bit_length() - 1], graph.names[second.bit_length() - 1]
+
+
+def _joins(result: Result, claim: Agreement) -> bool:
+    """Whether the formula takes the target's distribution from one source, and something from the other."""
+    assert result.formula
+    both = claim.source, claim.second
+    leaves = [
+        node
+        for node in walk(result.formula.expression)
+        if isinstance(node, Probability) and node.source in both
+    ]
+    return len({leaf.source for leaf in leaves}) == 2 and any(
+        claim.target in leaf.outcomes for leaf in leaves
+    )
+
+
+def _faulty(dataset: Dataset, claims: list[Equality]) -> set[str]:
+    kinds = dataset.kinds({name: None for claim in claims for name in columns_of(claim)})
+    return {name for name, kind in kinds.items() if kind.fault}
+
+
+def _matters(examination: Examination, finding: Finding) -> bool:
+    """A rare event correlates with nothing much, so for it the bar is lower: a risk ratio of about 1.2."""
+    bar = LEAST_CORRELATION
+    for name in finding.claim.variables:
+        sample = examination.samples[getattr(finding.claim, "source", 0)]
+        column = sample.columns[name]
+        if len(column.labels or ()) == 2:
+            share = np.average(column.values == 1, weights=sample.mass)
+            bar *= 2 * np.sqrt(share * (1 - share))
+    return (finding.size or 0) >= bar

@@ -1,0 +1,1 @@
+"""The statistics that test a claim on rows of data."""
