@@ -15,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sizes", type=sizes, metavar="N,N", help="numbers of variables (default: by family)")
     add("--time-limit", type=float, default=60.0, metavar="SECONDS", help="for one search (default: 60)")
+    add(
+        "--effort", type=float, default=1.0, metavar="FACTOR", help="scales the work of a search (default: 1)"
+    )
     add("-o", "--output", type=Path, metavar="FOLDER", help="default: experiment-FAMILY")
     add_worker_arguments(parser)
 
@@ -33,6 +36,7 @@ def run(options: argparse.Namespace) -> int:
         count=options.count,
         seed=options.seed,
         most_sources=options.most_sources,
+        effort=options.effort,
         **worker_options(options),
     )
     print(experiment)

@@ -13,6 +13,7 @@ from idme_asp.experiments.shrink import shrink_miss
 from idme_asp.experiments.sketch import ProblemDict
 from idme_asp.experiments.trial import RULE_SETS, Trial, try_problem
 from idme_asp.progress import with_progress
+from idme_asp.search.budget import Budget
 
 CEILING = "ceiling"
 COLUMNS = (*RULE_SETS, CEILING)
@@ -63,7 +64,7 @@ class Experiment:
         lines += ["", f"Formulas checked in random models: {total['checked']}. Faults: {len(self.faults)}."]
         notes = {
             "unchecked": "Formulas whose tables are too large to check",
-            "undecided": "Problems too large for the Jacobian test, counted in the ceiling",
+            "undecided": "Problems that the Jacobian test cannot take, counted in the ceiling",
             "unfinished": "Problems on which a search did not finish",
             "missed": "Problems that the Jacobian test allows and no rule solves",
         }
@@ -78,6 +79,7 @@ def run_experiment(
     seed: int = 0,
     most_sources: int = 1,
     time_limit: float = 60,
+    effort: float = 1,
     memory_limit: int = DEFAULT_MEGABYTES,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -89,6 +91,7 @@ def run_experiment(
     """
     limits = checked_limits(time_limit, memory_limit)
     check_jobs(jobs)
+    Budget(effort=effort)  # refuses a wrong one before any worker starts
     chosen = family_named(family)
     streams = {
         n: generate(family, n, count, seed, most_sources) for n in sorted(sizes or [chosen.usual_size])
@@ -98,13 +101,17 @@ def run_experiment(
     whole = checked_limits((len(RULE_SETS) + 1) * limits.seconds, memory_limit)
     experiment, missed = Experiment(family), []
     for size, problems in streams.items():
-        trials = run_tasks(partial(try_problem, time_limit=limits.seconds), problems, whole, jobs, scheduler)
+        trials = run_tasks(
+            partial(try_problem, time_limit=limits.seconds, effort=effort), problems, whole, jobs, scheduler
+        )
         for problem, trial in with_progress(trials, total, progress):
             experiment.record(size, problem, trial)
             if isinstance(trial, Trial) and trial.missed:
                 missed.append(problem)
 
-    shrinking = run_tasks(partial(shrink_miss, time_limit=limits.seconds), missed, whole, jobs, scheduler)
+    shrinking = run_tasks(
+        partial(shrink_miss, time_limit=limits.seconds, effort=effort), missed, whole, jobs, scheduler
+    )
     shrunk = {problem["id"]: outcome for problem, outcome in with_progress(shrinking, len(missed), progress)}
     distinct: dict[str, Finding] = {}
     for problem in sorted(missed, key=lambda each: (len(each["id"]), each["id"])):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from idme_asp.errors import InputError
 from idme_asp.experiments import large, small
+from idme_asp.experiments.counterfactuals import counterfactuals
 from idme_asp.experiments.exhaustive import every_problem
 from idme_asp.experiments.sketch import ProblemDict, Sketch
 from idme_asp.problem.names import nearest_hint
@@ -25,6 +26,9 @@ FAMILIES = {
     "sources": Family(small.random_sources, range(3, 13), 5, "random sources on the border of do-calculus"),
     "hidden": Family(small.hidden_causes, range(3, 13), 5, "hidden causes with proxies"),
     "mixed": Family(small.mixed, range(2, 13), 5, "any query, mixed states, pins and missing data"),
+    "counterfactuals": Family(
+        counterfactuals, range(2, 13), 5, "effects on the treated, mediation, any worlds"
+    ),
     "classic": Family(large.classic, range(2, 3001), 30, "one observational study of every variable"),
     "studies": Family(large.studies, range(2, 3001), 30, "experiments that each measure some variables"),
     "pieces": Family(large.pieces, range(2, 3001), 30, "such experiments, reported as conditionals"),

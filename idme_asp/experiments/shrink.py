@@ -15,7 +15,7 @@ from idme_asp.refutation.jacobian import jacobian_verdict
 from idme_asp.result import Status
 
 
-def shrink_miss(keys: ProblemDict, time_limit: float) -> tuple[ProblemDict, bool]:
+def shrink_miss(keys: ProblemDict, time_limit: float, effort: float = 1) -> tuple[ProblemDict, bool]:
     """The smallest miss that is reached in the time, and whether it is minimal."""
     deadline = time.monotonic() + time_limit
     out_of_time = False
@@ -27,7 +27,7 @@ def shrink_miss(keys: ProblemDict, time_limit: float) -> tuple[ProblemDict, bool
         verdict = None if out_of_time else jacobian_verdict(problem)
         if verdict is None or not verdict.allows_formula:
             return False
-        status = solve(problem, None, left).status
+        status = solve(problem, None, left, effort=effort).status
         out_of_time |= status == Status.TIMEOUT
         return status == Status.NOT_FOUND
 

@@ -34,16 +34,17 @@ class Trial(NamedTuple):
     faults: tuple[str, ...]
 
 
-def try_problem(keys: ProblemDict, time_limit: float) -> Trial:
+def try_problem(keys: ProblemDict, time_limit: float, effort: float = 1) -> Trial:
     problem = problem_from_dict(keys)
     results = {
-        name: solve(problem, rules, time_limit, closure=closure)
+        name: solve(problem, rules, time_limit, effort=effort, closure=closure)
         for name, (rules, closure) in RULE_SETS.items()
     }
     formulas = {name: result.formula for name, result in results.items() if result.formula}
     statuses = {result.status for result in results.values()}
-    verdict = jacobian_verdict(problem)
-    refuted = Status.NOT_IDENTIFIABLE in statuses or (verdict is not None and verdict.proves_no_formula)
+    verdict = None if problem.query.counterfactuals else jacobian_verdict(problem)
+    refuted = any(result.rules_out_conditions for result in results.values())
+    refuted |= verdict is not None and verdict.proves_no_formula
 
     distinct = {formula.expression: name for name, formula in formulas.items()}
     checked = list(distinct.values()) if fits_in_a_model(problem) else []

@@ -28,6 +28,7 @@ AGREEMENT, LEAST_GAP, CLEAR_GAP = 1e-10, 1e-4, 0.02
 CONFOUNDER_STATES = (2, 2, 2, 3, 2, 4)
 STEPS = (2.0, -2.0, 0.7, -0.7)
 DISTANT_STARTS = 2
+COUPLED_MODELS, CLOSE_AGREEMENT = 8, 0.9
 # Effort is counted, not timed, so that every machine gives the same answer.
 MOST_MODELS, MOST_EFFORT = 120, 1400
 
@@ -36,7 +37,7 @@ def counterexample(
     graph: object,
     data: str | Sequence[str],
     query: str,
-    states: Mapping[str, int] | None = None,
+    states: Mapping[str, int | str] | None = None,
     missing: Mapping[str, str] | None = None,
 ) -> Counterexample | None:
     """Two positive models that agree on `data` and differ on `query`. None means only that none was found.
@@ -52,17 +53,18 @@ def find_counterexample(problem: Problem) -> Counterexample | None:
     )
     if joint_states > MOST_JOINT_STATES:
         raise _too_large(f"{MOST_JOINT_STATES} joint states (10 binary variables)")
-    verdict = jacobian_verdict(problem)
+    if problem.query.counterfactuals and (found := _coupled_pair(problem)):
+        return found
+    verdict = None if problem.query.counterfactuals else jacobian_verdict(problem)
     isolated = verdict is not None and verdict.allows_formula
     best, effort = None, 0.0
     for seed, confounder_states in zip(range(MOST_MODELS), cycle(CONFOUNDER_STATES)):
-        drawn = RandomModel(problem, seed, confounder_states=confounder_states).mechanisms
-        parameters = sum(table.values[..., 1:].size for table in drawn.values())
+        first = _plain_model(problem, seed, confounder_states)
+        parameters = sum(table.values[..., 1:].size for table in first.mechanisms.values())
         if parameters > MOST_PARAMETERS:
             if seed == 0:
                 raise _too_large(f"{MOST_PARAMETERS} parameters")
             continue
-        first = Model(problem, {name: _rounded(t.variables, t.values, 2) for name, t in drawn.items()})
         for fitting, start in _distant_starts(first, seed) if isolated else _near_starts(first):
             found = _pair(fitting, start)
             if found and found.query_gap > (best.query_gap if best else LEAST_GAP):
@@ -71,6 +73,24 @@ def find_counterexample(problem: Problem) -> Counterexample | None:
             if effort > MOST_EFFORT or (best and best.query_gap > CLEAR_GAP):
                 return best
     return best
+
+
+def _plain_model(problem: Problem, seed: int, confounder_states: int) -> Model:
+    drawn = RandomModel(problem, seed, confounder_states=confounder_states).mechanisms
+    return Model(problem, {name: _rounded(table.variables, table.values, 2) for name, table in drawn.items()})
+
+
+def _coupled_pair(problem: Problem) -> Counterexample | None:
+    """Models with the same mechanisms, which differ in how one variable's responses go together."""
+    models = [_plain_model(problem, seed, 2) for seed in range(COUPLED_MODELS)]
+    pairs = [
+        Counterexample(first, Model(problem, first.mechanisms, {name: CLOSE_AGREEMENT}))
+        for name, copies in models[0].twins(problem.query).copies.items()
+        if len(copies) > 1
+        for first in models
+    ]
+    best = max(pairs, key=lambda pair: pair.query_gap, default=None)
+    return best if best and best.query_gap > LEAST_GAP else None
 
 
 def _near_starts(model: Model) -> Iterator[tuple[Fitting, Array]]:

@@ -36,7 +36,7 @@ class Fitting:
             tables[name] = Table([POINT, *table.variables], weights / weights.sum(axis=-1, keepdims=True))
         return tables
 
-    def loose_direction(self) -> Array | None:
+    def loose_direction(self, least_slope: float = 1e-4) -> Array | None:
         """The unit step that moves a cell of the query most and, to first order, no source."""
         problem = self.model.problem
         _, singular, basis = np.linalg.svd(self._slopes(self.origin, problem.sources), full_matrices=False)
@@ -45,7 +45,7 @@ class Fitting:
         loose = slopes - slopes @ seen.T @ seen
         lengths = np.linalg.norm(loose, axis=1)
         direction: Array = loose[lengths.argmax()]
-        return direction / lengths.max() if lengths.max() > 1e-4 else None
+        return direction / lengths.max() if lengths.max() > least_slope else None
 
     def settle(self, point: Array) -> Array | None:
         """A point with the model's sources, by Levenberg-Marquardt steps from `point`; None if they stall."""

@@ -8,6 +8,7 @@ import numpy as np
 from idme_asp.models.model import Model
 from idme_asp.numeric.table import Table
 from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.names import quoted
 
 DECIMALS = 12
 
@@ -35,13 +36,18 @@ class Counterexample:
             }
             for model in (self.first, self.second)
         ]
-        return {"version": 1, "models": models, "source_gap": self.source_gap, "query_gap": self.query_gap}
+        gaps = {"source_gap": self.source_gap, "query_gap": self.query_gap}
+        agreement = {"agreement": [self.first.agreement, self.second.agreement]}
+        return {"version": 1, "models": models, **gaps} | (
+            agreement if self.first.problem.query.counterfactuals else {}
+        )
 
     def __str__(self) -> str:
         problem = self.first.problem
+        query = problem.query._replace(mean=False)
         lines = [
             f"Models A and B agree on every source to 9 decimals, "
-            f"and differ on {problem.query} by up to {self.query_gap:.3f}.",
+            f"and differ on {query} by up to {self.query_gap:.3f}.",
             "",
             "Mechanisms (the last state has the remaining probability):",
         ]
@@ -49,18 +55,33 @@ class Counterexample:
             b = self.second.mechanisms[name]
             shown = [Table(table.variables, table.values[..., :-1]) for table in (a, b)]
             lines += self._rows(Distribution((name,), a.variables[:-1]), shown, DECIMALS)
-        for title, distributions in (("Sources:", problem.sources), ("Query:", [problem.query])):
+        if query.counterfactuals:
+            lines += ["", *self._across_worlds()]
+        for title, distributions in (("Sources:", problem.sources), ("Query:", [query])):
             lines += ["", title]
             for each in distributions:
                 lines += self._rows(each, [self.first.table(each), self.second.table(each)], 6)
         return "\n".join(lines)
+
+    def _across_worlds(self) -> list[str]:
+        lines = [
+            "Across worlds:",
+            "  Given its confounders, a variable draws its response to each value of its parents independently.",
+        ]
+        for name, chance in self.second.agreement.items():
+            lines += [
+                f"  But in B, with probability {chance}, one uniform number decides all responses of {quoted(name)}:",
+                "  each is the first state at which the cumulative probability passes that number.",
+            ]
+        return lines
 
     def _gap(self, distribution: Distribution) -> float:
         gaps = np.abs(self.first.table(distribution).values - self.second.table(distribution).values)
         return float(np.nan_to_num(gaps).max())
 
     def _rows(self, distribution: Distribution, tables: list[Table], decimals: int) -> list[str]:
-        labels, axes = self.first.labels, distribution.axes
+        axes, known = distribution.axes, self.first.labels
+        labels = {axis: known[name] for axis in axes if (name := distribution.variable_of(axis)) in known}
         first, second = (table.along(axes) for table in tables)
         rows = []
         for cell in np.ndindex(first.shape):
