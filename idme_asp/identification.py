@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from idme_asp.counterfactuals import counterfactual_result
 from idme_asp.kernel.rulebook import checked_rules
-from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal
 from idme_asp.kernel.verify import verify
 from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.result import Result, Status
-from idme_asp.search.avoiding import setting_without
+from idme_asp.search.avoiding import omitted_by, setting_without
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import BY_COVER, STRATEGIES, Proposal, Strategy, proposals
 from idme_asp.search.state import Findings, Search
@@ -35,9 +36,7 @@ def identify(
     Bad input raises `InputError`.
     """
     budget = Budget(time_limit, effort)
-    return first_result(
-        Setting(make_problem(graph, data, query, states, missing), checked_rules(rules)), budget
-    )
+    return result_for(make_problem(graph, data, query, states, missing), checked_rules(rules), budget)
 
 
 def solve(
@@ -51,12 +50,27 @@ def solve(
 ) -> Result:
     """`identify` for a checked problem. Without `closure`, the search ends after factorization and cover."""
     budget = Budget(time_limit, effort)
-    setting = setting_without(problem, checked_rules(rules), avoid)
-    return first_result(setting, budget, STRATEGIES if closure else BY_COVER)
+    strategies = STRATEGIES if closure else BY_COVER
+    return result_for(problem, checked_rules(rules), budget, strategies, omitted_by(problem, avoid))
+
+
+def result_for(
+    problem: Problem,
+    rules: frozenset[str],
+    budget: Budget,
+    strategies: Sequence[Strategy] = STRATEGIES,
+    omitted: Omitted | None = None,
+) -> Result:
+    """The first result for a query of any kind. A counterfactual one is reduced to ordinary ones."""
+    if not problem.query.counterfactuals:
+        return first_result(Setting(problem, rules, omitted), budget, strategies)
+    return counterfactual_result(problem, rules, omitted, lambda part: first_result(part, budget, strategies))
 
 
 def adjusted_by(problem: Problem, covariates: Iterable[str], avoid: Iterable[str] = ()) -> Result | None:
     """The adjustment formula for exactly these covariates, if they are a valid set that the sources have."""
+    if problem.query.counterfactuals:
+        return None
     setting, names = setting_without(problem, frozenset(), avoid), set(covariates)
     if not names <= setting.graph.bit.keys():
         return None

@@ -9,9 +9,11 @@ from idme_asp.errors import InputError
 from idme_asp.explanation.words import Text, in_markdown, spoken, wrapped
 from idme_asp.formula import Formula
 from idme_asp.kernel.verify import Derivation
+from idme_asp.kernel.worlds.reduction import Reduced
 from idme_asp.printing.conditions import Condition
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.spelling import spelling_notes
+from idme_asp.problem.worlds import CROSS_WORLD_NOTE, crosses_worlds
 
 if TYPE_CHECKING:
     from idme_asp.explanation.sampling import Cause
@@ -35,6 +37,12 @@ class Result:
     rules_out_conditions: bool = False  # whether the proof also rules out formulas under rank conditions
     was_cut: bool = False  # whether the bound on work ended the search
     avoided: bool = False  # whether the user barred some variables or sources
+    reduced: Reduced | None = None  # for a counterfactual query, in place of `derivation`
+
+    @property
+    def derivations(self) -> tuple[Derivation, ...]:
+        """That of an ordinary query, or one for each part of a counterfactual one."""
+        return self.reduced.derivations if self.reduced else tuple(filter(None, [self.derivation]))
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -42,7 +50,8 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return spelling_notes(self.problem)
+        crosses = self.formula and crosses_worlds(self.problem.graph, self.problem.query)
+        return [CROSS_WORLD_NOTE] * bool(crosses) + spelling_notes(self.problem)
 
     @property
     def assumptions(self) -> list[str]:
@@ -98,14 +107,19 @@ class Result:
 
     def explain(self) -> str:
         """The numbered steps of the derivation, with rules and independences; or else the `reason`."""
+        from idme_asp.explanation.reduction import reduced_explanation
         from idme_asp.explanation.steps import explanation
 
+        if self.reduced:
+            return Text(reduced_explanation(self.reduced))
         return Text(explanation(self.derivation) if self.derivation else wrapped(self.reason))
 
     def certificate(self) -> str:
         """The problem and the derivation as JSON, which `idme_asp.verify` checks without a search."""
-        from idme_asp.kernel.certificate import certificate, stored
+        from idme_asp.kernel.certificate import certificate, stored, stored_reduction
 
+        if self.reduced:
+            return certificate(self.problem, {"reduction": stored_reduction(self.reduced)})
         if not self.derivation:
             raise InputError(f"certificate: the status is {self.status}, so there is no formula to certify")
         return certificate(self.problem, {"derivation": stored(self.derivation)})

@@ -21,6 +21,7 @@ LAYERS = [
     "search",
     "explanation",
     "result",
+    "counterfactuals",
     "identification",
     "drawing",
     "listing",

@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 
 from idme_asp.cli.options import add_problem_arguments, add_search_arguments, problem_from
+from idme_asp.errors import InputError
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
 from idme_asp.problem.bits import members
@@ -32,10 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    setting, budget = (
-        Setting(problem_from(options), checked_rules(options.rules)),
-        Budget(options.time_limit, options.effort),
-    )
+    problem, budget = problem_from(options), Budget(options.time_limit, options.effort)
+    if problem.query.counterfactuals:
+        raise InputError(
+            "facts are those of an ordinary query; `idme identify --explain` lists this one's parts"
+        )
+    setting = Setting(problem, checked_rules(options.rules))
     facts = (
         _cover_facts(setting, budget)
         if options.encoding == "cover"

@@ -10,7 +10,7 @@ from idme_asp.problem.worlds import joints_of
 
 
 def counterfactuals(random: Random, size: int) -> Sketch:
-    """Effects on the treated, mediation and any mix of worlds, with hidden variables, pins and mixed states."""
+    """Effects on the treated, mediation and any worlds, with hidden variables, pins and mixed states."""
     names = names_for(size)
     order = random.sample(names, size)
     first, second = sorted([order.index("x"), order.index("y")])

@@ -12,6 +12,7 @@ from idme_asp.kernel.rulebook import RULEBOOK, RULES
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal, Step, following, in_order, require
 from idme_asp.kernel.views import View
+from idme_asp.kernel.worlds.reduction import METHODS, Reduced, reductions
 from idme_asp.problem.checks import check_variables
 from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Pins, parse_distribution
@@ -38,7 +39,7 @@ def certificate(problem: Problem, body: Mapping[str, Any]) -> str:
 
 def _laid_out(value: Any, indent: str) -> str:
     inner = indent + "  "
-    if isinstance(value, dict) and value.keys() & {"format", "graph", "steps"}:
+    if isinstance(value, dict) and value.keys() & {"format", "graph", "parts", "steps"}:
         lines = [f'{inner}"{key}": {_laid_out(item, inner)}' for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
@@ -62,11 +63,23 @@ def stored(derivation: kernel.Derivation) -> dict[str, Any]:
         }
         for step, number in numbers.items()
     ]
-    without = omitted and {
+    return {"without": _without(omitted), "shorten": derivation.shorten, "steps": steps}
+
+
+def stored_reduction(reduced: Reduced) -> dict[str, Any]:
+    parts = [{"query": str(each.setting.query), **stored(each)} for each in reduced.derivations]
+    return {
+        "method": reduced.reduction.method,
+        "without": _without(reduced.reduction.omitted),
+        "parts": parts,
+    }
+
+
+def _without(omitted: Omitted | None) -> dict[str, Any] | None:
+    return omitted and {
         "variables": sorted(omitted.variables),
         "sources": sorted(number + 1 for number in omitted.sources),
     }
-    return {"without": without, "shorten": derivation.shorten, "steps": steps}
 
 
 def _written(graph: Graph, kind: Any, argument: Any) -> Any:
@@ -98,10 +111,10 @@ def verified(text: str | bytes) -> tuple[Problem, Formula, bool]:
         graph = _entry(keys, "graph", str) + "\n"
         data, query = _entry(keys, "data", list), _entry(keys, "query", str)
         problem = checked_problem(graph, data, query, keys.get("states"), keys.get("missing"), labelled=True)
+    key, replay = ("reduction", _reduced) if problem.query.counterfactuals else ("derivation", replayed)
     with _at("certificate"):
-        _require_keys(document, ["format", "version", "problem", "derivation"])
-        require(not problem.query.counterfactuals, "a counterfactual query needs a reduction")
-    formula = replayed(problem, document.get("derivation"), "certificate").formula
+        _require_keys(document, ["format", "version", "problem", key])
+    formula = replay(problem, document.get(key), "certificate").formula
     fault, is_confirmed = compared(problem, formula) if is_cheap_to_compare(problem) else (None, False)
     if fault:
         raise InputError(
@@ -151,6 +164,26 @@ def replayed(problem: Problem, entry: object, place: str) -> kernel.Derivation:
         if step not in needed:
             raise InputError(f"{place}, step {number}: the last step does not rest on it; take it out")
     return derivation
+
+
+def _reduced(problem: Problem, entry: object, place: str) -> Reduced:
+    """The reduction is made afresh from the problem, so each part must derive the query that it asks."""
+    with _at(place):
+        body = _typed(entry, dict, "the reduction")
+        _require_keys(body, ["method", "without", "parts"])
+        method, parts = _entry(body, "method", str), _entry(body, "parts", list)
+        require(method in METHODS, f"unknown method {excerpt(method)}; {nearest_hint(method, METHODS)}")
+        found = reductions(problem, _omitted(problem, body.get("without")), [method])
+        reduction = require(next(found, None), f"the method {method!r} does not apply to this query")
+        asked = [str(part.query) for part in reduction.parts]
+        given = [_typed(part, dict, "a part").pop("query", None) for part in parts]
+        require(given == asked, f"the parts must be {excerpt('; '.join(asked))}")
+    derivations = [
+        replayed(part, steps, f"{place}, part {number}")
+        for number, (part, steps) in enumerate(zip(reduction.parts, parts, strict=True), 1)
+    ]
+    with _at(place):
+        return reduction.verify(derivations)
 
 
 def _omitted(problem: Problem, entry: object) -> Omitted | None:

@@ -7,18 +7,19 @@ from functools import cached_property
 from numbers import Integral
 
 from idme_asp.errors import InputError
-from idme_asp.identification import first_result, verified
+from idme_asp.identification import first_result, result_for, verified
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.rules.calculus import within
-from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.listing.adjustments import Adjustments
+from idme_asp.listing.counterfactuals import through_reductions
 from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.later_rules import by_later_rules
 from idme_asp.listing.projections import Projections
 from idme_asp.listing.proxies import with_conditions
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
-from idme_asp.search.avoiding import setting_without
+from idme_asp.search.avoiding import omitted_by
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import Found, Strategy, proposals
 from idme_asp.search.state import Search
@@ -33,8 +34,8 @@ def list_formulas(
     effort: float = 1,
 ) -> "Listing":
     check_count(limit)
-    setting = setting_without(problem, checked_rules(rules), avoid)
-    return Listing(setting, Budget(time_limit, effort), limit)
+    omitted = omitted_by(problem, avoid)
+    return Listing(problem, checked_rules(rules), omitted, Budget(time_limit, effort), limit)
 
 
 def check_count(limit: int | None) -> None:
@@ -45,10 +46,17 @@ def check_count(limit: int | None) -> None:
 class Listing(Iterator[Result]):
     """An iterator of results. Once it has ended, `complete` and `note` say why."""
 
-    def __init__(self, setting: Setting, budget: Budget, limit: int | None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        rules: frozenset[str],
+        omitted: Omitted | None,
+        budget: Budget,
+        limit: int | None,
+    ) -> None:
         self.complete = False
         self.note = "The listing has not ended yet."
-        self._setting = setting
+        self._problem, self._rules, self._omitted = problem, rules, omitted
         self._budget = budget
         self._seconds_left = budget.time_limit
         self._results = self._listed(limit)
@@ -57,7 +65,7 @@ class Listing(Iterator[Result]):
     def first(self) -> Result:
         """The result of the search for one formula. If the listing is empty, it has the reason."""
         with self._timed():
-            return first_result(self._setting, self._budget)
+            return result_for(self._problem, self._rules, self._budget, omitted=self._omitted)
 
     @property
     def status(self) -> Status:
@@ -85,7 +93,7 @@ class Listing(Iterator[Result]):
             return
         count, ending = 0, "The listing is complete"
         try:
-            for count, result in enumerate(self._distinct(), 1):
+            for count, result in enumerate(_distinct(self.first, self._further(), self._budget), 1):
                 yield result
                 if count == limit:
                     ending = "The limit cut the listing"
@@ -98,17 +106,33 @@ class Listing(Iterator[Result]):
         counted = f"{count} formula{'s' * (count != 1)}"
         self.note = f"{ending}: {counted}." if self.complete else f"{ending} at {counted}; there may be more."
 
-    def _distinct(self) -> Iterator[Result]:
-        yield self.first
-        from idme_asp.listing.sameness import Distinct
+    def _further(self) -> Iterator[Result]:
+        if self._problem.query.counterfactuals:
+            return through_reductions(self.first, self._rules, self._budget, _all_of_part)
+        return _with_repeats(Setting(self._problem, self._rules, self._omitted), self._budget)
 
-        distinct = Distinct(self._setting.problem)
-        distinct.add(self.first)
-        found = proposals(Search(self._setting, self._budget), LISTING)
-        for result in verified(found, shorten=False):
-            self._budget.check_time()
-            if distinct.add(result):
-                yield result
+
+def _with_repeats(setting: Setting, budget: Budget) -> Iterator[Result]:
+    yield from verified(proposals(Search(setting, budget), LISTING), shorten=False)
+
+
+def _distinct(first: Result, further: Iterator[Result], budget: Budget) -> Iterator[Result]:
+    yield first
+    from idme_asp.listing.sameness import Distinct
+
+    distinct = Distinct(first.problem)
+    distinct.add(first)
+    for result in further:
+        budget.check_time()
+        if distinct.add(result):
+            yield result
+
+
+def _all_of_part(setting: Setting, budget: Budget) -> Iterator[Result]:
+    first = first_result(setting, budget)
+    budget.check_time()
+    if first.formula:
+        yield from _distinct(first, _with_repeats(setting, budget), budget)
 
 
 def _from_each_source(search: Search) -> Found:

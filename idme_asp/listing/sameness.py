@@ -7,10 +7,12 @@ from collections.abc import Hashable
 
 from idme_asp.expression.tree import (
     Expression,
+    Indicator,
     Probability,
     Product,
     Quotient,
     Rates,
+    Renamed,
     Solution,
     Solve,
     walk,
@@ -59,6 +61,8 @@ class Distinct:
         for node in walk(expression):
             if isinstance(node, Rates | Solution):
                 return False  # these have no value on tables that no model gives
+            if isinstance(node, Renamed | Indicator):
+                return False  # these have axes that are no variables
             names |= node.free
         return math.prod(len(self.labels[name]) for name in names) <= MOST_CELLS
 

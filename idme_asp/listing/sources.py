@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from idme_asp.expression.tree import Probability, walk
-from idme_asp.identification import first_result
+from idme_asp.identification import result_for
 from idme_asp.kernel.rulebook import checked_rules
-from idme_asp.kernel.setting import Setting
 from idme_asp.listing.choices import minimal_sets
 from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
@@ -51,7 +50,7 @@ def solved_in_time(
 ) -> Result:
     """One search as a part of a longer one, which its timeout ends."""
     budget.check_time()
-    result = first_result(Setting(problem, rules), budget, strategies)
+    result = result_for(problem, rules, budget, strategies)
     if result.status == Status.TIMEOUT:
         raise OutOfTime
     return result

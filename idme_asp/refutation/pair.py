@@ -66,11 +66,11 @@ class Counterexample:
     def _across_worlds(self) -> list[str]:
         lines = [
             "Across worlds:",
-            "  Given its confounders, a variable draws its response to each value of its parents independently.",
+            "  Given its confounders, a variable responds to each value of its parents independently.",
         ]
         for name, chance in self.second.agreement.items():
             lines += [
-                f"  But in B, with probability {chance}, one uniform number decides all responses of {quoted(name)}:",
+                f"  But in B, with chance {chance}, one uniform number sets all responses of {quoted(name)}:",
                 "  each is the first state at which the cumulative probability passes that number.",
             ]
         return lines

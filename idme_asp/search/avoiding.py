@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from idme_asp.errors import InputError
-from idme_asp.kernel.setting import Setting
+from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import parse_distribution
 from idme_asp.problem.names import composed, excerpt, unquoted
@@ -11,10 +11,12 @@ from idme_asp.problem.problem import Problem
 
 
 def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str]) -> Setting:
-    setting, (names, sources) = Setting(problem, rules), _avoided(problem, avoid)
-    return (
-        setting.without(setting.graph.mask(names & setting.graph.bit.keys()), sources) if avoid else setting
-    )
+    return Setting(problem, rules, omitted_by(problem, avoid))
+
+
+def omitted_by(problem: Problem, avoid: Iterable[str]) -> Omitted | None:
+    names, sources = _avoided(problem, avoid)
+    return Omitted(frozenset(names), frozenset(sources)) if names or sources else None
 
 
 def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[set[str], set[int]]:
@@ -30,7 +32,7 @@ def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[set[str], set[int]
                 sources |= _sources_like(problem, name)
                 continue
         check_known("avoid", name, graph)
-        if name in problem.query.variables:
+        if name in problem.query.named_variables:
             raise InputError(f"avoid: the query names {excerpt(name)}, so no formula can do without it")
         variables.add(name)
     return variables, sources

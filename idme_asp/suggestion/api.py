@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from idme_asp.identification import first_result
+from idme_asp.identification import result_for
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
 from idme_asp.listing.formulas import check_count
@@ -11,6 +11,7 @@ from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.suggestion.candidates import Candidates
 from idme_asp.suggestion.costs import Costs
+from idme_asp.suggestion.counterfactuals import candidates_for_parts
 from idme_asp.suggestion.search import Suggester
 from idme_asp.suggestion.suggestions import Suggestions
 
@@ -47,13 +48,16 @@ def suggestions_for(
     problem: Problem, costs: Costs, rules: Iterable[str] | None, budget: Budget, limit: int | None
 ) -> Suggestions:
     check_count(limit)
-    setting = Setting(problem, checked_rules(rules))
-    result = first_result(setting, budget)
+    rules = checked_rules(rules)
+    result = result_for(problem, rules, budget)
     if result.formula:
         return Suggestions([], result, True, "The query has a formula already.")
-    suggester, complete = Suggester(problem, setting.rules, budget, limit), True
+    suggester, complete = Suggester(problem, rules, budget, limit), True
     try:
-        suggester.run(list(Candidates(setting, costs, budget)), costs)
+        if problem.query.counterfactuals:
+            suggester.run(candidates_for_parts(problem, rules, costs, budget), costs)
+        else:
+            suggester.run(list(Candidates(Setting(problem, rules), costs, budget)), costs)
     except OutOfTime:
         complete = False
     found = suggester.best[:limit]

@@ -132,7 +132,9 @@ class Suggester:
 
 def _is_feasible(result: Result) -> bool:
     """No real proxy has a state for each combination of three or more hidden variables."""
-    assert result.derivation
-    ranks = result.derivation.setting.ranks
-    matrices = (step.matrix for step in in_order(result.derivation.last) if step.matrix)
-    return all(each.link.bit_count() < 3 or (ranks.weight(each) or 0) < STRETCHED for each in matrices)
+    return all(
+        step.matrix.link.bit_count() < 3 or (derivation.setting.ranks.weight(step.matrix) or 0) < STRETCHED
+        for derivation in result.derivations
+        for step in in_order(derivation.last)
+        if step.matrix
+    )
