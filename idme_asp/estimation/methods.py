@@ -166,8 +166,8 @@ def _planned(dataset: Dataset, method: Method, reason: str) -> Method:
         )
         for source in problem.sources
     )
-    kinds = dataset.kinds(columns_of(method.formula))
-    sizes = {name: len(kind.labels) for name, kind in kinds.items() if kind.labels is not None}
+    dataset.kinds(columns_of(method.formula))
+    sizes = {name: len(labels) for name, labels in dataset.labels.items()}
     tabular = {*map(query.variable_of, query.variables), *dict(query.named_states)}
     tabular -= {query.variable_of(query.outcomes[0])} if query.mean else set()
     tabular |= {name for source in sources for name, _ in source.pins} | problem.missing.keys()

@@ -3,20 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
-Plan = Fitted = Misfit = Bounds = Any
-LEARNERS = ("stacked",)
-
-
-class NoEstimator(Exception):
-    pass
-
-
-def plan(*_: Any, **__: Any) -> Any:
-    raise NoEstimator("there is no other estimator yet")
-
-
-def check_learner(_: Any) -> None:
-    pass
+Misfit = Bounds = Any
 
 
 def review(*_: Any) -> Any:

@@ -84,7 +84,7 @@ class Diagnosis:
 
     def _lone_clusters(self) -> Iterator[str]:
         if self.bootstrap.fewest_clusters < FEWEST_CLUSTERS:
-            yield f"one of the groups that are compared has under {FEWEST_CLUSTERS} clusters, too few to tell its error"
+            yield f"a group that is compared has under {FEWEST_CLUSTERS} clusters, too few to tell its error"
 
     def _inverse(self, node: Expression, at: tuple[int, ...]) -> Inverse:
         test = self.bootstrap.rank_tests[node]
