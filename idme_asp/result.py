@@ -38,6 +38,7 @@ class Result:
     was_cut: bool = False  # whether the bound on work ended the search
     avoided: bool = False  # whether the user barred some variables or sources
     reduced: Reduced | None = None  # for a counterfactual query, in place of `derivation`
+    lacking: Problem | None = None  # an ordinary problem without a formula that a counterfactual one needs
 
     @property
     def derivations(self) -> tuple[Derivation, ...]:
@@ -87,8 +88,9 @@ class Result:
     def _causes(self) -> "list[Cause]":
         from idme_asp.explanation.refusals import causes_of_refusal
 
-        has_own_words = self.status == Status.TIMEOUT or self.avoided or self.problem.query.counterfactuals
-        return [] if has_own_words else causes_of_refusal(self.problem)
+        problem = self.lacking or self.problem
+        has_own_words = self.status == Status.TIMEOUT or self.avoided or problem.query.counterfactuals
+        return [] if has_own_words else causes_of_refusal(problem)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON: `status`, `formula` as text or None, `conditions`, and whatever else is set."""

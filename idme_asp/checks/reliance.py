@@ -38,9 +38,7 @@ class _Separation:
     """A d-separation that a derivation uses, ready to be asked whether a new arrow would end it."""
 
     def __init__(self, graph: Graph, used: Independence) -> None:
-        def mask(names: tuple[str, ...]) -> int:
-            return graph.mask(name for name in names if name in graph.index)
-
+        mask = graph.mask
         self.groups, self.given = [mask(group) for group in used.groups], mask(used.given)
         self.cuts = mask(used.no_edges_into), mask(used.no_edges_out_of), mask(used.only_towards) or -1
         self.edges = Edges.of(graph).cut(*self.cuts)
@@ -58,12 +56,18 @@ class _Separation:
 
 def review(dataset: Dataset, result: Result) -> Review:
     """The claims that fail by enough to matter, among those whose arrow would void the derivation."""
-    if not result.derivation or not result.formula:
+    if not result.formula:
         return Review()
     problem, graph, edges = result.problem, result.problem.graph, Edges.of(result.problem.graph)
-    separations = [_Separation(graph, used) for used in independences_used(result.derivation)]
+    # The graph of a split derivation has copies of the treatments, so there every arrow is taken to matter
+    # that ends at a treatment or at one of its effects.
+    is_split = bool(result.reduced and result.reduced.reduction.split)
+    used = [
+        each for derivation in result.derivations if not is_split for each in independences_used(derivation)
+    ]
+    separations = [_Separation(graph, each) for each in dict.fromkeys(used)]
     # Users know what their treatment affects, unless they left out its effect on the outcome altogether.
-    treatments, outcomes = graph.mask(problem.query.interventions), _outcomes(problem)
+    treatments, outcomes = _treatments(problem), _outcomes(problem)
     affected = edges.descendants(treatments)
     may_be_affected = affected | edges.ancestors(outcomes & ~affected)
 
@@ -72,7 +76,11 @@ def review(dataset: Dataset, result: Result) -> Review:
         cause, effect = map(graph.bit.__getitem__, arrow)
         return (
             bool(effect & may_be_affected or not cause & affected)
-            and any(separation.is_ended_by(cause, effect) for separation in separations)
+            and (
+                bool(effect & affected)
+                if is_split
+                else any(each.is_ended_by(cause, effect) for each in separations)
+            )
             and can_add(graph, edges, arrow)
         )
 
@@ -100,6 +108,12 @@ def review(dataset: Dataset, result: Result) -> Review:
     unexplained = sorted((each for each in failures if each.claim not in settled), key=strength)
     mended = with_arrows(problem, [mend.arrow for mend in mends]) if mends and not unexplained else None
     return Review((*(mend.explains[0] for mend in mends), *unexplained), mended)
+
+
+def _treatments(problem: Problem) -> int:
+    query = problem.query
+    settings = (name for each in query.counterfactuals for name, _ in each.all_settings())
+    return problem.graph.mask({*query.interventions, *settings})
 
 
 def _outcomes(problem: Problem) -> int:

@@ -65,3 +65,8 @@ def test_populations_that_differ_where_the_graph_says_they_do_not_get_an_arrow()
     tables = {"P(y,c|do(x),t=1)": trial[["y", "c", "x"]], "P(c|t=0)": target[["c"]]}
     _, found = reviewed("t; c -> y; x -> y", tables, "P(y|do(x),t=0)")
     assert [misfit.arrow for misfit in found.misfits] == [("t", "c")]
+
+
+def test_the_claims_behind_a_counterfactual_formula_are_tested_too():
+    _, found = reviewed("c -> y; x -> y", confounded(), "P(y[x=0]|x=1)")
+    assert [misfit.arrow for misfit in found.misfits] == [("c", "x")]
