@@ -14,6 +14,10 @@ PROXIES = "u -> x; u -> y; x -> y; u -> w; u -> z; z -> x; w -> y"
 OTHERS = [f"v{number}" for number in range(46)]
 # Run apart, because a process starts out with the peak memory of its parent.
 WRITE = "import duckdb, sys; duckdb.sql('SET enable_progress_bar = false'); duckdb.sql(sys.argv[1])"
+READ = (
+    "import sys; from idme_asp.data.opening import open_dataset; _, path, *names = sys.argv; "
+    "open_dataset(';'.join(names), path, needs_query=False).records(0, names)"
+)
 
 
 def write(path: Path, rows: int, others: list[str]) -> None:
@@ -28,11 +32,24 @@ def write(path: Path, rows: int, others: list[str]) -> None:
     )
 
 
-def measure(title: str, path: Path, graph: str, others: list[str], query: str = "P(y|do(x))") -> None:
+def measure(title: str, path: Path, graph: str, others: list[str]) -> None:
     source = f"P({','.join(['x', 'y', 'z', 'w', *others])})"
-    command = [Path(sys.executable).with_name("idme"), "estimate", "--graph", graph, "--query", query]
+    problem = ["--graph", graph, "--query", "P(y|do(x))", "--states", "u=2", "--table", source, str(path)]
+    timed(title, path, ["-m", "idme_asp", "estimate", *problem])
+
+
+def measure_numbers(path: Path, rows: int) -> None:
+    """Reading alone, as for a regression."""
+    names = [f"v{number}" for number in range(22)]
+    columns = ", ".join(f"round(100 * random(), 4) AS {name}" for name in names)
+    copy = f"COPY (SELECT {columns} FROM range({rows})) TO '{path}'"
+    subprocess.run([sys.executable, "-c", WRITE, copy], check=True)
+    timed(f"CSV, reading {rows:,} x 22 numbers", path, ["-c", READ, str(path), *names])
+
+
+def timed(title: str, path: Path, arguments: list[str]) -> None:
     start = time.perf_counter()
-    process = subprocess.Popen([*command, "--table", source, path], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, "-P", *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if status:
@@ -52,6 +69,7 @@ def main(rows: int = 10_000_000) -> None:
         measure(
             "CSV, 50 variables, 4 needed", path, "; ".join([PROXIES, *(f"y -> {v}" for v in OTHERS)]), OTHERS
         )
+        measure_numbers(Path(folder, "numbers.csv"), rows // 10)
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
 
 def data_arguments(options: argparse.Namespace) -> dict[str, Any]:
     """The arguments of `open_dataset`. Its `tables` are None if there are no data."""
+    _place_files(options)
     if options.graph is not None and options.data_file is None and not is_problem_file(options.problem_file):
         # With --graph, the only file is that of the data.
         is_file = options.problem_file is not None and (
@@ -61,6 +62,18 @@ def data_arguments(options: argparse.Namespace) -> dict[str, Any]:
     keys |= {key: getattr(options, key) for key in READING_KEYS if getattr(options, key) is not None}
     keys["tables"] = _tables(keys.get("tables"), options)
     return {key: keys.get(key) for key in (*ARGUMENTS, "tables", *READING_KEYS)}
+
+
+def _place_files(options: argparse.Namespace) -> None:
+    """--where takes one word or two, so argparse also hands it the files that follow."""
+    files = [name for name in (options.problem_file, options.data_file) if name is not None]
+    for given in options.where:
+        own = 2 if re.match(r"\s*[Pp]r?\s*\(", given[0]) else 1
+        if len(given) < own or not all(map(os.path.exists, given[own:])) or len(files + given[own:]) > 2:
+            raise InputError(f"--where {' '.join(given)}: expected one filter, in quotes, such as 'age < 24'")
+        files += given[own:]
+        del given[own:]
+    options.problem_file, options.data_file = (*files, None, None)[:2]
 
 
 def _tables(in_file: Any, options: argparse.Namespace) -> dict[str, Any] | None:
@@ -108,8 +121,6 @@ def _with_tables(tables: dict[str, Any], given: list[list[str]]) -> dict[str, An
 
 
 def _entry_for(tables: dict[str, Any] | None, given: list[str]) -> dict[str, Any]:
-    if len(given) > 2:
-        raise InputError(f"--where {' '.join(given)}: put the filter in quotes, and files before --where")
     if not tables:
         raise InputError("--where: there are no data to filter")
     if is_one_table(tables):

@@ -33,6 +33,8 @@ def checked_entry(place: str, given: object) -> Entry:
             f"{', '.join(READING_KEYS)}; or else sensitivity, specificity and perhaps positive"
         )
     if isinstance(entry["data"], str | os.PathLike):
+        if "\0" in str(entry["data"]):
+            raise InputError(f"{place}: {excerpt(entry['data'])} is no name of a file")
         entry["data"] = Path(os.path.expanduser(entry["data"]))
     return {"data": entry["data"]} | {"where": entry.get("where")} | reading_keys(place, entry)
 

@@ -1,5 +1,6 @@
 """Numbers as people write them. A comma may be a decimal mark or stand between thousands."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -18,7 +19,8 @@ DECIMAL_MARKS = tuple(_PATTERNS)
 def with_mark(text: str, mark: str) -> float | None:
     """The number, if `mark` is the decimal mark."""
     text = text.replace("\N{MINUS SIGN}", "-")
-    return float(text.translate(_PLAIN[mark])) if _fits[mark](text) else None
+    value = float(text.translate(_PLAIN[mark])) if _fits[mark](text) else math.nan
+    return value if math.isfinite(value) else None
 
 
 def number(text: str) -> float | None:

@@ -17,6 +17,9 @@ _names_a_weight = re.compile(
     r"(sampl(e|ing)|samp|survey|svy|design|case|final|fin|per(son)?|llcp|freq(uency)?|ipt?|[apfs])? ?"
     r"(weights?|wg?t)|ipt?w|pwgtp|wt(mec|int|saf).*"
 ).fullmatch
+_names_a_group = re.compile(
+    r"id\b|cluster|psu|site|cent(er|re)|clinic|hospital|practice|ward|school|class|village|household|family"
+).search
 MOST_SPARE_COLUMNS = 16  # a table of counts has few other columns
 MOST_ROWS_A_PATTERN = 5  # as when a few tables of counts are stacked
 
@@ -51,12 +54,28 @@ def settled(
         if (may_count or may_weight) and _are_amounts(sheet.top[at]):
             if titles[at] not in ("weight", "wt") or not _are_body_weights(sheet.top[at]):
                 raise _unused(sheet, at, "would not be used, but is named like a count or a weight")
-            notes.append(f"{sheet.name}: {sheet.header[at]!r} looks like body weight, and weights no rows")
+            notes.append(
+                f"{sheet.name}: {sheet.header[at]!r} looks like body weight and is not used; "
+                "survey weights need --weights"
+            )
     if given.counts is None and given.probability is None and len(spare) <= MOST_SPARE_COLUMNS:
         for at in rows.amounts():
             if rows.lists_each_once(at, least_merged=0.1):
                 raise _unused(sheet, at, "would not be used, but each pattern of values has one row")
     return given, notes
+
+
+def cluster_notes(sheet: Sheet, treatments: Collection[int], explained: Collection[int | None]) -> list[str]:
+    """One for an unused column of groups, in each of which everyone got the same treatment."""
+    named = [at for at, title in enumerate(sheet.header) if _names_a_group(folded(title))]
+    rows = _Patterns(sheet.top, [], [], [])
+    return [
+        f"{sheet.name}: rows with one {sheet.header[at]!r} all have the same {sheet.header[treatment]!r}; "
+        f"if it was assigned by group, the intervals need --clusters {sheet.header[at]}"
+        for at in named[:MOST_SPARE_COLUMNS]
+        for treatment in treatments
+        if at not in explained and rows.is_set_by_group(treatment, at)
+    ]
 
 
 def _with_count(sheet: Sheet, given: Roles, titles: Mapping[int, str], rows: "_Patterns") -> Roles:
@@ -137,6 +156,14 @@ class _Patterns:
         keys, rows = {*self.variables, *self.known, *others}, self._rows()
         return (
             self._count(keys) == rows and self._count(keys - {self.variables[-1]}) < (1 - least_merged) * rows
+        )
+
+    def is_set_by_group(self, treatment: int, group: int) -> bool:
+        self.sheet.read([treatment, group])
+        groups = self._count([group])
+        return (
+            self._count([treatment]) < groups <= self._rows() / 2
+            and self._count([group, treatment]) == groups
         )
 
     def _repeats(self, column: int) -> bool:

@@ -10,7 +10,7 @@ from idme_asp.data.entries import ROLE_KEYS, Entry, Shelf, is_rates
 from idme_asp.data.error_rates import ErrorRates, error_rates
 from idme_asp.data.filters import Test, parse_filter
 from idme_asp.data.labels import loose
-from idme_asp.data.roles import Roles, settled
+from idme_asp.data.roles import Roles, cluster_notes, settled
 from idme_asp.data.sheets.sheet import Sheet
 from idme_asp.data.source import Source
 from idme_asp.data.subtotals import check_for_subtotals
@@ -117,6 +117,9 @@ def _roles_of_sheet(
     variables = sorted(used, key=lambda at: (used[at] not in problem.missing, names[used[at]]))
     given = Roles(counts, None, next(iter(weights), None), clusters)
     roles, notes = settled(sheet, given, variables, known, ignored | {at for at in weights if at is not None})
+    if clusters is None and roles.probability is None:
+        treatments = [at for at, name in used.items() if name in problem.query.interventions]
+        notes += cluster_notes(sheet, treatments, {*used, *known, *ignored, *roles})
     if roles.probability is not None and (weights or clusters is not None):
         raise InputError(f"{sheet.name} holds probabilities, which take neither weights nor clusters")
     if roles.counts is not None and len({draft.roles.weights for draft in drafts}) > 1:

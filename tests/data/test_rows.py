@@ -65,6 +65,14 @@ def test_other_columns_of_people_block_nothing():
     assert "'weight' looks like body weight" in dataset.notes()[0]
 
 
+def test_a_treatment_that_goes_by_group_is_pointed_out():
+    frame = people().assign(school_id=np.arange(600) // 20, id=range(600))
+    assert not opened(frame).notes()
+    frame["x"] = frame.school_id % 2
+    assert "need --clusters school_id" in opened(frame).notes()[0]
+    assert not opened(frame, clusters="school_id").notes()
+
+
 def test_a_shared_keyword_holds_for_each_table_with_its_column():
     tables = {"P(c)": people().assign(w=1 + RNG.random(600)), "P(y|c,x)": people()}
     dataset = opened(tables, weights="w")

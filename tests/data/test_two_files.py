@@ -99,6 +99,14 @@ def test_the_command_and_a_problem_file_say_the_same(tmp_path):
     assert margin(open_dataset(tmp_path / "p.toml")).size == 600
 
 
+def test_files_may_follow_a_filter(tmp_path):
+    path = saved(people(), tmp_path)
+    keys = from_command("--graph", "x -> y", "--where", "c = old", path)
+    assert keys["tables"] == {"data": str(path), "where": "c = old"}
+    with pytest.raises(InputError, match="one filter, in quotes"):
+        from_command("--graph", "x -> y", path, "--where", "c", "=", "old")
+
+
 def test_error_rates_on_the_command_line():
     rates = "sensitivity[y=1]=45/50, sensitivity[y=0]=beta(8,2),specificity=0.9,positive=yes"
     assert from_command("--table", "P(w|x,y)", rates)["tables"]["P(w|x,y)"] == {

@@ -1,5 +1,6 @@
 """Tell what kind of file or object holds the data, and call its reader."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -24,8 +25,8 @@ def open_sheet(
         if not isinstance(data, pandas.DataFrame | pandas.Series):
             raise InputError(f"{name} needs a file name, a DataFrame or a Table, not {excerpt(data)}")
         return frame_sheet(name, data)
-    if not data.is_file():
-        raise InputError(f"{data}: {'not a regular file' if data.exists() else 'no such file'}")
+    if not os.path.isfile(data):
+        raise InputError(f"{data}: {'not a regular file' if os.path.exists(data) else 'no such file'}")
     suffix = data.suffix.lower()
     if suffix in typed.WORKBOOKS:
         return typed.workbook_sheet(data, expected, sheet)

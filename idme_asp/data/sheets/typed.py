@@ -88,7 +88,8 @@ def workbook_sheet(path: Path, expected: Collection[str], title: str | None) -> 
         if title is not None and title not in book.sheet_names:
             raise InputError(f"{path} has no sheet {title!r}; its sheets are {listed(book.sheet_names)}")
         titles = book.sheet_names if title is None else [title]
-        grids = {each: grid for each in titles if (grid := book.get_sheet_by_name(each).to_python())}
+        sheets = {each: book.get_sheet_by_name(each, load_merged_cells=False) for each in titles}
+        grids = {each: grid for each, sheet in sheets.items() if (grid := sheet.to_python())}
     if not grids:
         raise InputError(f"{path} is empty; it needs a header and rows")
     tops = {each: [list(map(str, row)) for row in grid[:TITLE_ROWS]] for each, grid in grids.items()}
