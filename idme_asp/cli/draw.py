@@ -1,4 +1,4 @@
-"""`idme draw`: the graph or the derivation, as SVG, PNG or DOT."""
+"""`idme draw`: the graph or the derivation, as SVG, PNG, PDF, TikZ or DOT."""
 
 import argparse
 import os
@@ -14,15 +14,33 @@ from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.keys import ARGUMENTS
 from idme_asp.problem.readers.formats import read_graph
 
-_BY_SUFFIX = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
+_BY_SUFFIX = {
+    ".svg": "svg",
+    ".png": "png",
+    ".pdf": "pdf",
+    ".tex": "tikz",
+    ".tikz": "tikz",
+    ".dot": "dot",
+    ".gv": "dot",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_problem_arguments(parser)
     add_search_arguments(parser)
     add = parser.add_argument
-    add("--derivation", action="store_true", help="draw the steps of the derivation instead of the graph")
-    add("-o", "--output", type=Path, metavar="FILE", help=".svg, .png or .dot (default: standard output)")
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument("--plain", action="store_true", help="only the graph and its marks, without a search")
+    part.add_argument(
+        "--derivation", action="store_true", help="draw the steps of the derivation instead of the graph"
+    )
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".svg, .png, .pdf, .tex for TikZ, or .dot (default: standard output)",
+    )
     add("--format", choices=FORMATS, help="default: by the name of the file, or else svg")
 
 
@@ -30,15 +48,19 @@ def run(options: argparse.Namespace) -> int:
     output: Path | None = options.output
     chosen = options.format or (_BY_SUFFIX.get(output.suffix.lower()) if output else "svg")
     if not chosen:
-        raise InputError(f"{output}: the name must end in .svg, .png or .dot, unless --format is given")
-    if chosen == "png" and not output:
-        raise InputError("a PNG needs a file; add -o FILE")
+        raise InputError(
+            f"{output}: the name must end in .svg, .png, .pdf, .tex or .dot, unless --format is given"
+        )
+    if chosen in ("png", "pdf") and not output:
+        raise InputError(f"a {chosen.upper()} needs a file; add -o FILE")
     inputs = filter(None, [options.problem_file, options.graph])
     if output and any(os.path.realpath(output) == os.path.realpath(name) for name in inputs):
         raise InputError(f"{output} is the input; choose another name for the drawing")
     keys = problem_arguments(options)
-    if options.derivation or not _is_graph_alone(keys):
-        result = solve(problem_from_dict(keys), options.rules, options.time_limit)
+    if options.plain and keys.keys() & ARGUMENTS != {"graph"}:
+        drawing = draw(problem_from_dict(keys), "graph", chosen)
+    elif options.derivation or not (options.plain or _is_graph_alone(keys)):
+        result = solve(problem_from_dict(keys), options.rules, options.time_limit, effort=options.effort)
         if options.derivation and not result.derivation:
             print(result, file=sys.stderr)
             return 1

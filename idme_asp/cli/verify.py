@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from idme_asp.kernel.certificate import verified
-from idme_asp.printing.notation import TEXT
+from idme_asp.printing.wrapping import wrapped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,12 +20,12 @@ def run(options: argparse.Namespace) -> int:
     print("The certificate holds for this problem:")
     for key, value in problem.as_dict().items():
         listed = [f"{name}={each}" for name, each in value.items()] if isinstance(value, dict) else value
-        print(f"  {key}: {listed if isinstance(listed, str) else ', '.join(listed)}")
+        print(wrapped(f"  {key}: {listed if isinstance(listed, str) else ', '.join(listed)}"))
     print(formula)
     if formula.conditions:
         print("provided that")
     for condition in formula.conditions:
-        print("  - " + ";\n    ".join(condition.clauses(TEXT)))
+        print(condition.as_item())
     if is_confirmed:
         print("The formula also gives the true value in random models of the graph.")
     else:

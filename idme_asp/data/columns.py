@@ -83,8 +83,11 @@ class Coded:
 
     def present(self, rows: Mask | None = None) -> list[int]:
         """The positions of the labels that occur in these rows, without that of an empty cell."""
+        codes = self.codes if rows is None else self.codes[rows]
+        if len(self.labels) < 16:
+            return [at for at, label in enumerate(self.labels) if label and (codes == at).any()]
         seen = np.zeros(len(self.labels), dtype=bool)
-        seen[self.codes if rows is None else self.codes[rows]] = True
+        seen[codes] = True
         return [at for at in np.flatnonzero(seen).tolist() if self.labels[at]]
 
     def text(self, row: int) -> str:
@@ -128,6 +131,9 @@ RawColumn: TypeAlias = Coded | Measured
 def of_numbers(values: NDArray[Any]) -> RawColumn:
     if values.dtype == bool:
         return Coded(("false", "true"), values.view(np.uint8))
+    if values.dtype.kind in "iu" and len(values) and int(values.max()) - int(low := values.min()) < 10:
+        codes = np.subtract(values, low, out=np.empty(len(values), np.uint8), casting="unsafe")
+        return Coded([str(int(low) + step) for step in range(codes.max() + 1)], codes, decimal=".")
     if len(np.unique(values[: 4 * FEW_VALUES])) > FEW_VALUES:
         return Measured(values)
     distinct = np.unique(values)
@@ -143,6 +149,9 @@ def _coded(values: NDArray[Any], distinct: NDArray[Any]) -> Coded:
 
 def recoded(codes: Codes, new: Sequence[int]) -> Codes:
     """`new[code]` for each row, in the smallest type that holds it."""
+    if codes.itemsize == 1 and max(len(new), *new) < 256:  # several times faster than indexing
+        table = bytes(new).ljust(255, b"\0") + bytes(new[-1:])  # the code -1 is the byte 255
+        return np.frombuffer(codes.tobytes().translate(table), np.uint8)
     return np.array(new, dtype=np.min_scalar_type(max(new)))[codes]
 
 

@@ -130,10 +130,10 @@ class Dataset:
             if (kind := kinds.get(axis.removesuffix("*"))) and kind.labels and not kind.fault
         ]
 
-    def count(self, needs: Iterable[Need]) -> None:
-        """Fills `margins` and `published` afresh, unless they cover these needs."""
+    def count(self, needs: Iterable[Need], afresh: bool = False) -> None:
+        """Fills `margins` and `published` anew, unless they cover these needs and it need not be `afresh`."""
         wanted = {(n, frozenset(self.axes(n)) if self.is_exact(n) else axes) for n, axes in needs}
-        if all(_covering(need, self._needs) for need in wanted):
+        if not afresh and all(_covering(need, self._needs) for need in wanted):
             return
         kept: list[Need] = []
         for need in sorted(wanted, key=lambda need: (need[0], -len(need[1]), sorted(need[1]))):

@@ -9,6 +9,7 @@ from idme_asp.formula import Formula
 from idme_asp.kernel.step import Step, in_order
 from idme_asp.kernel.verify import Derivation
 from idme_asp.printing.notation import TEXT
+from idme_asp.printing.wrapping import wrapped
 from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.term import distribution_of
 
@@ -25,7 +26,7 @@ class Explained:
 
     def lines(self) -> list[str]:
         equation, *definitions = self.formula.layout(TEXT).equations
-        result = str(self.formula.query)
+        result = self.formula.layout(TEXT).head
         if self.premises:
             origin = f"step{'s' * (len(self.premises) > 1)} {', '.join(map(str, self.premises))}"
         else:
@@ -44,8 +45,9 @@ def explanation(derivation: Derivation) -> str:
     steps = explained_steps(derivation)
     width = len(str(len(steps)))
     return "\n".join(
-        f"{number:>{width}}. " + ("\n  " + " " * width).join(step.lines())
+        wrapped(f"{'' if at else f'{number}.':>{width + 1}} {line}", width + 6)
         for number, step in enumerate(steps, 1)
+        for at, line in enumerate(step.lines())
     )
 
 

@@ -31,6 +31,7 @@ def certificate(problem: Problem, body: Mapping[str, Any]) -> str:
     """`body` has the stored derivation. Each step takes one line."""
     keys = problem.as_dict()
     keys["data"] = [source.text or str(source) for source in problem.sources]
+    keys["query"] = problem.query.text or keys["query"]
     if read_graph(keys["graph"] + "\n").graph().names != problem.graph.names:
         # The order of first mention decides the order in which a formula lists its variables.
         keys["graph"] = "; ".join([*map(quoted, problem.graph.names), keys["graph"]])

@@ -186,9 +186,9 @@ class Variation:
         """The dimension of the solutions of just these linear equations, if the target is fixed."""
         self.starting_at(self.root)
         for equation in sorted(equations, key=lambda equation: equation.outcome):
-            if equation.outcome:
-                self.impose_proportion(equation.route, equation.outcome)
-            else:
+            if not equation.outcome:
                 self.impose(equation)
+            elif self.nullity:
+                self.impose_proportion(equation.route, equation.outcome)
         has_proportions = any(equation.outcome for equation in equations)
         return self.nullity if (self.is_singled_out() if has_proportions else self.is_fixed(target)) else None

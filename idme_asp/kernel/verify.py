@@ -1,5 +1,6 @@
 """The one way from a proposed derivation to a formula."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from idme_asp.expression.build import any_value
@@ -28,7 +29,9 @@ class Derivation(NamedTuple):
         return after_parts, (list(in_order(self.last)), Derivation, tuple(self))
 
 
-def verify(setting: Setting, last: Step, *, shorten: bool = True) -> Derivation:
+def verify(
+    setting: Setting, last: Step, *, shorten: bool = True, check_time: Callable[[], None] = lambda: None
+) -> Derivation:
     """Applies each rule again, in a setting made afresh from the problem. Raises `Refusal`.
 
     With `shorten`, a sum that the graph lets a source do by itself is replaced by that source.
@@ -38,6 +41,7 @@ def verify(setting: Setting, last: Step, *, shorten: bool = True) -> Derivation:
     checked: dict[Step, Step] = {}
     conclusions: dict[Step, Conclusion] = {}
     for claim in in_order(last):
+        check_time()
         try:
             step, conclusion = _replayed(setting, claim, tuple([checked[each] for each in claim.premises]))
         except Refusal as refusal:
@@ -54,7 +58,9 @@ def verify(setting: Setting, last: Step, *, shorten: bool = True) -> Derivation:
     require(len(set(relabelled)) == len(relabelled), "a hidden variable's states can be ordered only once")
     require(not matrices or setting.ranks.can_all_be_met(matrices), "one model must meet all the conditions")
 
-    expression = with_whole_joints(setting, _expression(setting, conclusions, shorten), shorten=shorten)
+    expression = with_whole_joints(
+        setting, _expression(setting, conclusions, shorten, check_time), shorten=shorten
+    )
     expression = restricted(expression, dict(setting.query.pins))
     expression = any_value(tuple(sorted(expression.free.difference(setting.query.variables))), expression)
     formula = Formula(
@@ -83,10 +89,13 @@ def _is_well_formed(graph: Graph, argument: Argument | tuple[Argument, ...]) -> 
     return isinstance(argument, View) or all(_is_well_formed(graph, part) for part in argument)
 
 
-def _expression(setting: Setting, conclusions: dict[Step, Conclusion], shorten: bool) -> Expression:
+def _expression(
+    setting: Setting, conclusions: dict[Step, Conclusion], shorten: bool, check_time: Callable[[], None]
+) -> Expression:
     graph = setting.graph
     built: dict[Step, Expression] = {}
     for step, conclusion in conclusions.items():
+        check_time()
         expression = conclusion.formula(*conclusion.at_pins([built[each] for each in step.premises]))
         if shorten and step.rule.shortens:
             expression = shortened(setting, expression)

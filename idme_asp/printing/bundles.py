@@ -7,31 +7,30 @@ from idme_asp.expression.statement import Statement
 from idme_asp.expression.tree import At, Expression, Indicator, Probability, Rates, Renamed, Solve
 from idme_asp.problem.distribution import Names
 
-FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 22
+FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 18
 
 
 def bundles_of(formula: Statement, nodes: Sequence[Expression], names: Collection[str]) -> dict[str, Names]:
     """Each bundle under its symbol. `names` holds all variables in order."""
     if not _is_long(names):
         return {}
-    bundle_of = dict.fromkeys(names, frozenset(names))
-    for listed in _lists(formula, nodes):
-        inside = bundle_of.keys() & listed
-        for bundle in {bundle_of[name] for name in inside}:
-            if not bundle <= inside:
-                for part in bundle & inside, bundle - inside:
-                    if _is_long(part):
-                        bundle_of.update(dict.fromkeys(part, part))
-                    else:
-                        for name in part:
-                            del bundle_of[name]
-        if not bundle_of:
-            return {}
     used = frozenset[str]().union(*(node.free for node in nodes if not node.children))
-    found: dict[frozenset[str], list[str]] = {}
-    for name, bundle in bundle_of.items():
-        if name in used:
-            found.setdefault(bundle, []).append(name)
+    bundles = [set(used.intersection(names))]
+    number_of = dict.fromkeys(bundles[0] if _is_long(bundles[0]) else (), 0)
+    for listed in _lists(formula, nodes):
+        if not number_of:
+            return {}
+        inside = number_of.keys() & listed
+        for number in set(map(number_of.__getitem__, inside)):
+            if len(part := bundles[number] & inside) < len(bundles[number]):
+                bundles[number] -= part
+                number_of.update(dict.fromkeys(part, len(bundles)))
+                bundles.append(part)
+                for name in [name for side in (part, bundles[number]) if not _is_long(side) for name in side]:
+                    del number_of[name]
+    found: dict[int, list[str]] = {}
+    for name in filter(number_of.__contains__, names):
+        found.setdefault(number_of[name], []).append(name)
     return dict(zip(_symbols(len(found), names), map(tuple, found.values()), strict=True))
 
 

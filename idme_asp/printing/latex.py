@@ -17,6 +17,8 @@ _SPELLED = {
     **{letter: rf"\text{{{letter}}}" for letter in "-'`\"ßæÆøØœŒłŁçÇ"},
     "\\": r"{\backslash}",
     "~": r"{\sim}",
+    "…": r"{\ldots}",
+    "×": r"{\times}",
     "^": r"{\wedge}",
 }
 _ACCENTS = {
@@ -69,10 +71,22 @@ def _name(name: str, foreign: Callable[[str], str]) -> str:
     return rf"\text{{“}}{spelled}\text{{”}}" if could_be_notation else spelled
 
 
-def _group(inside: str) -> str:
+def as_words(text: str) -> str:
+    """Any text, upright, for use outside mathematics."""
+    spelled = "".join(_character(character, _code_point) for character in text)
+    return r"$\mathrm{" + spelled.replace(r"{\wedge}", r"\hat{\ }") + "}$"
+
+
+def _group(inside: str, below: str = "") -> str:
     """Brackets that size themselves allow no break inside."""
-    grown = rf"\left[{inside}\right]"
-    return grown if fits(grown) else rf"\Bigl[{inside}\Bigr]"
+    subscript = below and f"_{{{stacked(below)}}}"
+    grown = rf"\left[{inside}\right]{subscript}"
+    return grown if fits(grown) else rf"\Bigl[{inside}\Bigr]{subscript}"
+
+
+def _shape(matrix: str, rows: str, columns: str) -> str:
+    sides = stacked(rf"{rows} \times {columns}")
+    return f"{matrix}_{{{sides}}}"
 
 
 def _stacked_fraction(above: str, below: str) -> str | None:
@@ -114,10 +128,10 @@ LATEX = Notation(
     world="{%s}_{%s}",
     bundle=r"\mathbf{%s}",
     group=_group,
-    subscript=stacked,
+    subscripted=_group,
     stacked_fraction=_stacked_fraction,
     fraction=r"%s \Big/ %s",
-    shape=r"%s_{%s \times %s}",
+    shape=_shape,
     pseudoinverse="%s^{+}",
     operator=r"\operatorname{%s}_{%s}",
     times=r"\cdot ",

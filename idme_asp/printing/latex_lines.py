@@ -1,12 +1,16 @@
 """How wide a piece of LaTeX is, and where to break it. Widths are estimates in points, at 10 pt."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 # The text of a standard article is 345 pt wide, and a continuation is indented.
 LINE, CONTINUATION = 335, 45
 SCRIPT, TEXT = 0.82, 0.92  # against mathematics of full size
+# What a row costs, and a break inside a pair of square brackets or inside a probability.
+ROW, IN_BRACKETS, IN_TERM = 3, 2, 6
 
 _tokens = re.compile(r"\\text\{[^{}\\]*\}|\\[a-zA-Z]+|\\.|.", re.DOTALL).findall
 _WIDTHS = {
@@ -19,6 +23,7 @@ _WIDTHS = {
     **dict.fromkeys([r"\_", r"\langle", r"\rangle", r"\ "], 4.5),
     r"\quad": 10.0,
 }
+_DEEPER = {"(": 1, "[": 1, ")": -1, "]": -1}
 _OPENING, _CLOSING = ("{", r"\left"), ("}", r"\right")
 
 
@@ -68,52 +73,49 @@ class _Piece(NamedTuple):
 
 def _pieces(latex: str) -> Iterator[_Piece]:
     """Cut after each space and comma that stands outside all groups, and between words."""
-    piece, groups, brackets = "", 0, 0
+    piece, groups, cost, previous = "", 0, 0, ""
     for token in _tokens(latex):
         if not groups and token.startswith(r"\text{") and " " in token:
             for word in re.findall(r" *[^ ]+ *| +", token[6:-1]):
                 piece += rf"\text{{{word}}}"
                 if word.endswith(" ") and word.strip():
-                    yield _Piece(piece, 0)
+                    yield _Piece(piece, int(not word.endswith(", ")))
                     piece = ""
             continue
+        if token == r"\Bigr" and not groups:
+            yield _Piece(piece, cost + 2 * IN_TERM)  # a wide subscript may need a row of its own
+            piece = ""
         piece += token
         groups += (token in _OPENING) - (token in _CLOSING)
-        if groups:
-            continue
-        brackets += (token in ("(", "[")) - (token in (")", "]"))
-        if token == r"\right":
-            brackets += 1  # its delimiter follows, and the opening one was not counted
-        if token == "," or token == " " and not piece.endswith((r"\quad ", r"\langle ")):
-            yield _Piece(piece, 3 * brackets + (token == ",") + piece.startswith(r"\sum"))
-            piece = ""
+        if not groups and previous != r"\right":
+            cost += (IN_BRACKETS if previous.startswith(r"\Big") else IN_TERM) * _DEEPER.get(token, 0)
+            if token == "," or token == " " and previous not in (r"\quad", r"\langle"):
+                yield _Piece(piece, cost + (previous != r"\,") + (r"\sum" in piece))
+                piece = ""
+        previous = token
     if piece:
         yield _Piece(piece, 0)
 
 
 def broken(latex: str, indent: float = 0) -> list[str]:
-    """Rows that each fit on a line, cut where the fewest brackets are open."""
+    """Rows that each fit on a line: few, and cut where few brackets are open."""
     if len(latex) < 25 or len(latex) < 2000 and width(latex) <= LINE - indent:
         return [latex]
     pieces = list(_pieces(latex))
-    widths = [width(piece.latex) for piece in pieces]
-    rows: list[str] = []
-    start, room = 0, LINE - indent
-    while start < len(pieces):
-        end, filled, ends = start + 1, widths[start], []
-        while end < len(pieces) and filled + widths[end] <= room:
-            if filled > room / 3:
-                ends.append(end)
-            filled += widths[end]
-            end += 1
-        if end < len(pieces):
-            end = min([end, *reversed(ends)], key=lambda end: pieces[end - 1].cost)
-        lead = (
-            "" if not rows else r"\quad {}\times " if pieces[start - 1].latex.endswith(r"\, ") else r"\quad "
-        )
+    reach = [0.0, *accumulate(width(piece.latex) for piece in pieces)]
+    best = [(0, 0)]  # for the pieces up to each place: their least cost, and the start of their last row
+    for end, last in enumerate(pieces, 1):
+        earliest = bisect_left(reach, reach[end] - LINE + CONTINUATION)
+        starts = [*[0] * (reach[end] <= LINE - indent), *range(end - 1, min(earliest, end - 1) - 1, -1)]
+        start = min(starts, key=lambda start: best[start][0])
+        best.append((best[start][0] + ROW + last.cost, start))
+    rows, end = [], len(pieces)
+    while end:
+        start = best[end][1]
+        lead = r"\quad " * bool(start) + r"{}\times " * (start and pieces[start - 1].latex.endswith(r"\, "))
         rows.append(lead + _words_joined("".join(piece.latex for piece in pieces[start:end])))
-        start, room = end, LINE - CONTINUATION
-    return rows
+        end = start
+    return rows[::-1]
 
 
 def _words_joined(latex: str) -> str:

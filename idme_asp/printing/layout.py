@@ -80,7 +80,7 @@ class Layout(Symbols):
         text = self.piece(node.matrix, scope, Binding.ATOM)
         if _reads_upright(node.matrix, node.rows, node.columns):
             return text
-        return self.notation.shape % (text, self.listed(node.rows, scope), self.listed(node.columns, scope))
+        return self.notation.shape(text, self.listed(node.rows, scope), self.listed(node.columns, scope))
 
     def operator(self, node: ErrorRates, scope: Scope = TOP) -> str:
         """The family of matrices whose eigenvectors are the error rates."""
@@ -216,7 +216,7 @@ class Layout(Symbols):
         return self.notation.name(scope.pins[name]) if name in scope.pins else self.symbol(name, scope)
 
     def _subscripted(self, text: str, below: str) -> tuple[str, Binding]:
-        return f"{self.notation.group(text)}_{{{self.notation.subscript(below)}}}", Binding.ATOM
+        return self.notation.subscripted(text, below), Binding.ATOM
 
     def _equation(self, head: str, node: Expression, scope: Scope) -> str:
         if not isinstance(node, AnyValue):

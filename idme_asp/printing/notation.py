@@ -22,10 +22,10 @@ class Notation:
     world: str  # a variable and the settings under which it is taken
     bundle: str  # the symbol for a list of variables
     group: Callable[[str], str]
-    subscript: Callable[[str], str]
+    subscripted: Callable[[str, str], str]  # a group, and what stands below it
     stacked_fraction: Callable[[str, str], str | None]  # None where it has to stand in a row
     fraction: str
-    shape: str  # a matrix, its rows and its columns
+    shape: Callable[[str, str, str], str]  # a matrix, its rows and its columns
     pseudoinverse: str
     operator: str
     times: str
@@ -53,10 +53,10 @@ TEXT = Notation(
     world="%s[%s]",
     bundle="%s",
     group="[%s]".__mod__,
-    subscript=str,
+    subscripted="[{}]_{{{}}}".format,
     stacked_fraction=lambda above, below: None,
     fraction="%s / %s",
-    shape="%s_{%s×%s}",
+    shape="{}_{{{}×{}}}".format,
     pseudoinverse="%s^+",
     operator="%s_{%s}",
     times="·",

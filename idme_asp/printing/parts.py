@@ -18,7 +18,7 @@ MOST_TERMS, MOST_DEPTH = 14, 10
 
 
 def is_atom(node: Expression) -> bool:
-    return not node.children
+    return not node.children or isinstance(node, Solution) and not node.target.children
 
 
 def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
@@ -43,7 +43,7 @@ def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
         children = (node.target,) if isinstance(node, Solution) else node.children
         holds_unknown = not isinstance(node, Solution) and not in_place.isdisjoint(children)
         if is_atom(node) or isinstance(node, Equation) or holds_unknown:
-            if node.children or isinstance(node, Unknown):
+            if holds_unknown or isinstance(node, Equation | Unknown):
                 in_place.add(node)
                 named.discard(node)
         elif uses[node] > 1 or isinstance(node, Rates):

@@ -22,7 +22,7 @@ from formula_samples import (
     with_linear_system,
 )
 
-from idme_asp import EvaluationError, Formula, InputError, Result, Status, identify
+from idme_asp import EvaluationError, Formula, InputError, Result, Status, generate, identify
 from idme_asp.expression import tree
 from idme_asp.kernel.step import in_order
 from idme_asp.models.check import formula_fault
@@ -193,13 +193,31 @@ def test_latex_compiles_for_any_names(tmp_path):
     formulas += [formula for _, formula in samples(10)]
     problem = make_problem("x -> y", ["P(x,y)"], "P(x,y)")
     formulas.append(formula_for(problem, tree.Product((leaf("P(y|x)"),) * 600)))
-    body = [f"${formula.to_latex()}$\n{formula.with_conditions()}\n" for formula in formulas]
+    compiled(tmp_path, [f"${formula.to_latex()}$\n{formula.with_conditions()}\n" for formula in formulas])
+
+
+def compiled(folder, body):
+    """The log of a document that must compile."""
     lines = [r"\documentclass{article}\usepackage{amsmath}\begin{document}", *body, r"\end{document}"]
-    (tmp_path / "all.tex").write_text("\n".join(lines), encoding="utf-8")
+    (folder / "all.tex").write_text("\n".join(lines), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1500:]
-    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    log = (folder / "all.log").read_text(errors="replace")
+    assert done.returncode == 0 and "Missing character" not in log, done.stdout[-1500:]
+    return log
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_long_formulas_fit_a_page(tmp_path):
+    names = ("NeuromuscularFatigue", "WarmUp_WMW", "body mass index", "x12")
+    formulas = [tangled_formula(seed, names, 12) for seed in range(12)]
+    for family, size in ("proxied", 30), ("studies", 40), ("pieces", 60), ("classic", 60):
+        results = (identify(case["graph"], case["data"], case["query"]) for case in generate(family, size, 2))
+        formulas += [result.formula for result in results if result.formula]
+    assert "Overfull" not in compiled(
+        tmp_path, [f"Then\n{formula.with_conditions()}\n" for formula in formulas]
+    )
+    assert all(len(line) <= 100 for formula in formulas for line in str(formula).splitlines())
 
 
 def test_jupyter_shows_the_conditions_and_keeps_names_as_text():

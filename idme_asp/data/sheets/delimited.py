@@ -98,7 +98,7 @@ class _Reader:
                     stream,
                     encoding=self.file.encoding,
                     sep=self.separator,
-                    skipinitialspace=True,
+                    skipinitialspace=self.separator == " " or self.file.has_quotes,  # it costs time
                     skiprows=self.above - 1,
                     skip_blank_lines=len(self.header) > 1,
                     names=range(len(self.header)),
@@ -107,6 +107,7 @@ class _Reader:
                     nrows=rows and rows + 1,
                     dtype={at: float if at in measured else "category" for at in columns},
                     decimal=mark,
+                    na_filter=bool(measured),
                     keep_default_na=False,
                     na_values=dict.fromkeys(measured, [*_NO_NUMBER, *self.header]),
                 )

@@ -10,6 +10,7 @@ import zlib
 from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -36,6 +37,10 @@ class TextFile:
                 yield stream
         except (OSError, EOFError, zlib.error, lzma.LZMAError, csv.Error, UnicodeError) as error:
             raise self.unreadable(error) from None
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return any(b'"' in chunk for chunk in self.chunks())
 
     def unreadable(self, error: Exception) -> InputError:
         if isinstance(error, UnicodeError):

@@ -57,11 +57,15 @@ def parquet_sheet(path: Path) -> Sheet:
         table.create_view("file")
         (count,) = database.execute("SELECT count(*) FROM file").fetchall()[0]
 
+    def is_small(cells: str) -> bool:
+        return bool(database.sql(f"SELECT min(cell) > -99 AND max(cell) < 99 FROM {cells}").fetchall()[0][0])
+
     def read_one(at: int, rows: int | None) -> RawColumn:
-        cells = f"(SELECT #{at + 1} AS cell FROM file LIMIT {'ALL' if rows is None else rows})"
+        cells = f"(SELECT #{at + 1} AS cell FROM file {f'LIMIT {rows}' if rows else ''})"
         kind = table.types[at].id
         if kind.removeprefix("u") in _NUMERIC:
-            values = database.execute(f"FROM {cells}").fetchnumpy()["cell"]
+            cast = "::TINYINT" if "int" in kind and is_small(cells) else ""  # far faster to fetch
+            values = database.sql(f"SELECT cell{cast} AS cell FROM {cells}").fetchnumpy()["cell"]
             if not np.ma.is_masked(values):
                 return of_numbers(np.asarray(values))
             if kind in ("float", "double"):
@@ -70,7 +74,7 @@ def parquet_sheet(path: Path) -> Sheet:
         database.execute(f"CREATE OR REPLACE TYPE labels AS ENUM ({texts})")
         (labels,) = database.execute("SELECT enum_range(NULL::labels)").fetchall()[0]
         coded = f"SELECT coalesce(enum_code(cell::VARCHAR::labels)::INT, -1) AS code FROM {cells}"
-        codes = np.asarray(database.execute(coded).fetchnumpy()["code"])
+        codes = np.asarray(database.sql(coded).fetchnumpy()["code"])
         return Coded(labels, codes, decimal=None if kind == "varchar" else ".")
 
     def read(columns: Sequence[int], rows: int | None) -> list[RawColumn]:

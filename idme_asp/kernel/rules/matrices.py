@@ -1,5 +1,7 @@
 """The rules that invert a matrix. Throughout, `L·R` is a split summed over the link."""
 
+from typing import cast
+
 from idme_asp.expression.build import fraction, summed
 from idme_asp.expression.tree import Expression, Solve
 from idme_asp.kernel.pins import pinned, shared_out
@@ -13,7 +15,7 @@ Sides = tuple[Term, Term, Term, Term]  # L, R', L' and R
 
 
 def _intermediaries(step: Step) -> dict[str, int]:
-    *_, link, columns = require(intermediary.arguments_of(step), "")
+    link, columns = cast(tuple[int, int], step.arguments[2:])
     return {"intermediary": link | columns}
 
 
