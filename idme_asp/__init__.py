@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from idme_asp.adjustment.api import adjust as adjust
     from idme_asp.adjustment.api import adjustment_sets as adjustment_sets
     from idme_asp.batch.run import run_batch as run_batch
+    from idme_asp.checks.api import check as check
     from idme_asp.drawing import draw as draw
     from idme_asp.errors import EvaluationError as EvaluationError
     from idme_asp.errors import InputError as InputError
@@ -55,6 +56,7 @@ _HOMES = {
     "run_experiment": "experiments.experiment",
     "adjustment_sets": "adjustment.api",
     "adjust": "adjustment.api",
+    "check": "checks.api",
 }
 __all__ = list(_HOMES)
 

@@ -14,6 +14,7 @@ COMMANDS = {
     "identify": "find a formula for a query, or say why there is none",
     "estimate": "turn data files into an effect with an interval",
     "adjust": "say which covariates to adjust for, and judge your own set",
+    "check": "test a graph against data, or list what it implies",
     "suggest": "list the cheapest further studies that would give a formula",
     "verify": "check the certificate of a formula, without a search",
     "counterexample": "find two models that agree on the data and differ on the query",
