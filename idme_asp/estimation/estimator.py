@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from idme_asp.checks.findings import Finding
+from idme_asp.checks.reliance import review
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation import regression
@@ -15,7 +17,7 @@ from idme_asp.estimation.methods import Method, run, with_states
 from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
-from idme_asp.estimation.pending import Misfit, bounds_of, review
+from idme_asp.estimation.pending import bounds_of
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.layout import Layout, check_reference, treatments_of
 from idme_asp.listing import list_formulas
@@ -33,7 +35,7 @@ class Choice(NamedTuple):
 
     problem: Problem
     method: Method | Result
-    misfits: tuple[Misfit, ...] = ()
+    misfits: tuple[Finding, ...] = ()
 
 
 class Estimator:
@@ -51,7 +53,7 @@ class Estimator:
     def jointly(self, queries: Sequence[Distribution]) -> list[Estimate]:
         """The estimates share their resamples, and one mended graph."""
         choices: list[Choice] = []
-        problem, misfits = self.dataset.problem, tuple[Misfit, ...]()
+        problem, misfits = self.dataset.problem, tuple[Finding, ...]()
         while len(choices) < len(queries):
             choice = self._checked_choice(replace(problem, query=queries[len(choices)]))
             if choice.problem.graph is problem.graph:
@@ -101,7 +103,7 @@ class Estimator:
 
     def _checked_choice(self, problem: Problem) -> Choice:
         """Where the data contradict what a formula rests on, the graph gains arrows that explain it."""
-        misfits: tuple[Misfit, ...] = ()
+        misfits: tuple[Finding, ...] = ()
         method = self.chooser.best(problem)
         while isinstance(method, Method) and not method.obstacle:
             if not (found := review(self.dataset, method.result)).misfits:

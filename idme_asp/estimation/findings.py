@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from idme_asp.checks.findings import Finding
 from idme_asp.estimation.numbers import Inverse
-from idme_asp.estimation.pending import Bounds, Misfit
+from idme_asp.estimation.pending import Bounds
 from idme_asp.inference.contrasts import Contrast, Row
 from idme_asp.inference.settings import Settings
 from idme_asp.numeric.table import Array
@@ -26,7 +27,7 @@ class Findings:
     method: str | None = None  # "cells" or "regression"
     description: str = ""  # of the method
     assumptions: tuple[str, ...] = ()  # those of the method, beyond the graph and the formula's conditions
-    misfits: tuple[Misfit, ...] = ()  # where the data contradict the graph
+    misfits: tuple[Finding, ...] = ()  # where the data contradict the graph
     bounds: Bounds | None = None  # if there is no formula
     # Over the answer's axes, then the estimate and its resamples. NaN where a number is withheld.
     draws: Array | None = field(default=None, compare=False)

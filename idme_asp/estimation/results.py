@@ -124,11 +124,15 @@ class Comparison(SideBySide):
 
     @property
     def reliable(self) -> bool:
-        return self.best.reliable
+        """Not if two formulas disagree, and no check tells which of them is wrong."""
+        gap = self.disagreement
+        is_open = gap and gap.flagged and all(self.estimates[n - 1].reliable for n in (gap.first, gap.second))
+        return self.best.reliable and not is_open
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the most precise estimate, and those of the comparison."""
         return self.best.to_dict() | {
+            "reliable": self.reliable,
             "formulas": [
                 estimate.to_dict() | {"standard_error": error}
                 for estimate, error in zip(self.estimates, self.standard_errors, strict=True)

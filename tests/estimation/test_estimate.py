@@ -210,7 +210,11 @@ def test_formulas_disagree_only_if_the_graph_is_wrong(direct):
         "u -> x; u -> y; x -> m; m -> y", {"P(u,x,m,y)": sampled(joint, "uxmy", 5000)}, EFFECT
     )
     assert found.disagreement.flagged == bool(direct)
-    assert found.standard_errors[found.most_precise - 1] == pytest.approx(min(found.standard_errors))
+    errors = [error for error in found.standard_errors if error is not None]
+    assert found.standard_errors[found.most_precise - 1] == pytest.approx(min(errors))
+    # The front door rests on the missing arrow, and adjustment does not.
+    assert any(each.misfits for each in found.estimates) == bool(direct)
+    assert found.best.risk_difference.estimate == pytest.approx(0.15 + direct, abs=0.03)
     assert ("DISAGREEMENT" in str(found)) == bool(direct)
 
 
