@@ -80,7 +80,7 @@ def adjusted_by(problem: Problem, covariates: Iterable[str], avoid: Iterable[str
         if wanted
         else [Search(setting, Budget()).pool.read(setting.goal, setting.goal_pins)]
     )
-    return next(verified((Proposal(setting, step) for step in steps if step), shorten=False), None)
+    return next(verified((Proposal(setting, step) for step in steps if step), Budget(), shorten=False), None)
 
 
 def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy] = STRATEGIES) -> Result:
@@ -111,7 +111,7 @@ def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy
 def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | None:
     setting = search.setting
     for proposal in proposals(search, strategies):
-        if result := next(verified([proposal]), None):
+        if result := next(verified([proposal], search.budget), None):
             return result
         if setting.ranks.undeclared:
             # Its conditions have asked for numbers of states that contradict each other.
@@ -120,11 +120,11 @@ def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | 
     return None
 
 
-def verified(found: Iterable[Proposal], *, shorten: bool = True) -> Iterator[Result]:
+def verified(found: Iterable[Proposal], budget: Budget, *, shorten: bool = True) -> Iterator[Result]:
     """A result for each proposal that the kernel accepts. There is no other way to a formula."""
     for setting, last in found:
         try:
-            derivation = verify(setting, last, shorten=shorten)
+            derivation = verify(setting, last, shorten=shorten, check_time=budget.check_time)
         except Refusal:
             continue
         status = Status.IDENTIFIED_IF if derivation.last.assumptions else Status.IDENTIFIED

@@ -27,7 +27,8 @@ def run(capsys):
 def test_text_has_the_status_the_formula_and_the_condition(run):
     status, text = run(PROXIES)
     assert status == 0
-    assert text.startswith("identified-if\nP(y|do(x)) = P(y|Z,x) P(W|Z,x)^+ P(W)\nprovided that\n")
+    assert text.startswith("identified-if\nYou have to assume that\n")
+    assert "\nP(y|do(x)) = P(y|Z,x) P(W|Z,x)^+ P(W)\nprovided that\n" in text
 
 
 def test_json_holds_a_formula_that_loads_back(run):

@@ -85,7 +85,9 @@ def by_every_projection(problem):
             ):
                 for studies in product(*able):
                     steps = list(map(pool.derive, studies, factors))
-                    yield next(verified([(setting, assembled(pool, steps, goal))], shorten=False)).formula
+                    yield next(
+                        verified([(setting, assembled(pool, steps, goal))], Budget(), shorten=False)
+                    ).formula
 
 
 @pytest.mark.parametrize(("family", "size", "count"), [("classic", 7, 20), ("studies", 6, 25)])

@@ -43,7 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 module = importlib.import_module(f"idme_asp.cli.{name}")
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
-        options = parser.parse_args(arguments)
+        chosen = commands.choices.get(arguments[0]) if arguments else None
+        # Options may stand between the graph's file and the data's.
+        options = chosen.parse_intermixed_args(arguments[1:]) if chosen else parser.parse_args(arguments)
         status: int = options.run(options)
         sys.stdout.flush()
         return status

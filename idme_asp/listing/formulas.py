@@ -9,19 +9,15 @@ from numbers import Integral
 from idme_asp.errors import InputError
 from idme_asp.identification import first_result, result_for, verified
 from idme_asp.kernel.rulebook import checked_rules
-from idme_asp.kernel.rules.calculus import within
 from idme_asp.kernel.setting import Omitted, Setting
-from idme_asp.listing.adjustments import Adjustments
 from idme_asp.listing.counterfactuals import through_reductions
-from idme_asp.listing.covers import JoinedPool
 from idme_asp.listing.later_rules import by_later_rules
-from idme_asp.listing.projections import Projections
-from idme_asp.listing.proxies import with_conditions
+from idme_asp.listing.studies import from_whole_studies
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
 from idme_asp.search.avoiding import omitted_by
 from idme_asp.search.budget import Budget, OutOfTime
-from idme_asp.search.engine import Found, Strategy, proposals
+from idme_asp.search.engine import Strategy, proposals
 from idme_asp.search.state import Search
 
 
@@ -113,7 +109,7 @@ class Listing(Iterator[Result]):
 
 
 def _with_repeats(setting: Setting, budget: Budget) -> Iterator[Result]:
-    yield from verified(proposals(Search(setting, budget), LISTING), shorten=False)
+    yield from verified(proposals(Search(setting, budget), LISTING), budget, shorten=False)
 
 
 def _distinct(first: Result, further: Iterator[Result], budget: Budget) -> Iterator[Result]:
@@ -135,19 +131,5 @@ def _all_of_part(setting: Setting, budget: Budget) -> Iterator[Result]:
         yield from _distinct(first, _with_repeats(setting, budget), budget)
 
 
-def _from_each_source(search: Search) -> Found:
-    return (within(search.setting, view, search.setting.goal) for view in search.setting.views)
-
-
-def _from_whole_studies(search: Search) -> Found:
-    pool = JoinedPool(search.setting, search.budget)
-    adjustments, projections = Adjustments(search.setting, search.budget), Projections(pool)
-    for size in range(max(adjustments.largest, projections.largest) + 1):
-        yield from adjustments.of_size(size)
-        yield from projections.of_size(size)
-    yield from with_conditions(pool)
-    search.budget.cuts = 0  # a call of clingo that was cut has been repeated to its end
-
-
 # All that follows the first formula, with repeats.
-LISTING = (Strategy(_from_each_source), Strategy(_from_whole_studies), Strategy(by_later_rules))
+LISTING = (Strategy(from_whole_studies), Strategy(by_later_rules))

@@ -36,7 +36,11 @@ class Projections:
 
     @cached_property
     def _choices(self) -> Choices | None:
-        return Choices(("size", "projection"), self.facts(), self.pool.budget) if all(self._able.values()) else None
+        return (
+            Choices(("size", "projection"), self.facts(), self.pool.budget)
+            if all(self._able.values())
+            else None
+        )
 
     @property
     def largest(self) -> int:

@@ -74,7 +74,10 @@ def jacobian_test(
     missing: Mapping[str, str] | None = None,
 ) -> Verdict:
     """Whether a formula can exist at these numbers of states, which are 2 where they are not declared."""
-    verdict = jacobian_verdict(make_problem(graph, data, query, states, missing))
+    problem = make_problem(graph, data, query, states, missing)
+    if problem.query.counterfactuals:
+        raise InputError("the Jacobian test takes an ordinary query; use `identify` for a counterfactual one")
+    verdict = jacobian_verdict(problem)
     if verdict is None:
         raise InputError(
             "the problem is too large for the Jacobian test, which handles about 8 binary variables, "
@@ -84,7 +87,9 @@ def jacobian_test(
 
 
 def jacobian_verdict(problem: Problem) -> Verdict | None:
-    """None if the problem is past the size limit."""
+    """None if the problem is past the size limit, or counterfactual."""
+    if problem.query.counterfactuals:
+        return None
     if len(problem.graph.names) > MOST_VARIABLES or max(problem.states.values(), default=0) > MOST_DIRECTIONS:
         return None
     try:

@@ -30,6 +30,7 @@ class Budget:
         self.time_limit, self.effort = float(time_limit), float(effort)
         self.deadline = time.monotonic() + self.time_limit
         self.granted = self.left = math.inf
+        self.spent = 0
         self.cuts = 0  # how often work was left undone for lack of units
 
     def scaled(self, share: float) -> "Budget":
@@ -54,6 +55,7 @@ class Budget:
         if time.monotonic() > self.deadline:
             raise OutOfTime
         self.left -= units
+        self.spent += units
         self.cuts += self.left < 0
         return self.left >= 0
 

@@ -8,7 +8,7 @@ from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import canon, term_of
 from idme_asp.refutation.hedges import hedge_reason, hidden_reason, obstacle
-from idme_asp.search.state import Refutation, Search
+from idme_asp.search.state import FEW_VARIABLES, Refutation, Search
 
 
 def by_hedge(search: Search) -> Iterator[None]:
@@ -34,10 +34,10 @@ def by_hedge(search: Search) -> Iterator[None]:
 def by_jacobian(search: Search) -> Iterator[None]:
     from idme_asp.refutation.jacobian import jacobian_verdict
 
-    search.budget.check_time()
     setting, findings = search.setting, search.findings
     if findings.sufficient is not None or findings.needs_more_states:
         return
+    search.budget.spend(2 ** min(search.size, FEW_VARIABLES))
     is_stated = findings.proves and setting.problem.missing
     verdict = jacobian_verdict(setting.problem if is_stated else _as_problem(setting))
     if verdict and verdict.allows_formula:

@@ -63,6 +63,8 @@ def suggestions_for(
     found = suggester.best[:limit]
     if not complete:
         note = f"The time limit of {budget.time_limit:g} s cut the search; there may be cheaper suggestions."
+    elif suggester.was_cut:
+        note = "The bound on work left some additions untried; a higher effort may find more."
     elif not found:
         note = "The search found no additions that give a formula."
     elif len(found) == limit:

@@ -14,13 +14,15 @@ from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
 from idme_asp.search.budget import Budget
 from idme_asp.search.engine import BY_STUDIES, STRATEGIES, Strategy
-from idme_asp.suggestion.additions import EXPERIMENT, MEASURE, Addition, extended
+from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, VALIDATION, Addition, extended
 from idme_asp.suggestion.costs import Costs
 from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 
 Additions = tuple[Addition, ...]
 # Clingo adds up 32-bit weights, so costs are compared to this many parts of the largest.
 COST_STEPS = 1_000_000
+# The work for each stage, and the share of the usual effort for one try by a quick or a whole search.
+STAGE_WORK, QUICK_SHARE, WHOLE_SHARE = 25_000, 0.25, 0.01
 
 
 class Suggester:
@@ -32,6 +34,8 @@ class Suggester:
         self.budget = budget
         self.limit = limit
         self.best: list[Suggestion] = []
+        self.was_cut = False  # whether the bound on work left some additions untried
+        self._work_left = 0.0
 
     def run(self, candidates: list[Addition], costs: Costs) -> None:
         """First without conditions, and then with."""
@@ -39,12 +43,27 @@ class Suggester:
         # Experiments on the treatments go first, so that even a search that is cut has an answer.
         left = sorted(candidates, key=lambda one: (not treatments >= set(one.variables), one.cost))
         for rules in dict.fromkeys([self.rules - CONDITIONAL_RULES, self.rules]):
-            self.rules, share = rules, 1 / max(1, len(left))
-            left = [one for one in left if self._is_wanted((one,)) and not self._takes((one,), BY_STUDIES, 1)]
-            left.sort(key=lambda one: one.cost)
-            for additions in self._combinations(left, costs):
-                self._takes(additions, BY_STUDIES, 1)
-            left = [one for one in left if not self._takes((one,), STRATEGIES, share)]
+            self.rules = rules
+            left = self._still_failing(left, BY_STUDIES, QUICK_SHARE)
+            self._start_stage()
+            for additions in self._combinations(sorted(left, key=lambda one: one.cost), costs):
+                self._takes(additions, BY_STUDIES, QUICK_SHARE)
+            left = self._still_failing(sorted(left, key=lambda one: one.cost), STRATEGIES, WHOLE_SHARE)
+            # An outside study is the likeliest way to a formula with conditions.
+            left.sort(key=lambda one: one.kind not in (VALIDATION, CENSUS))
+
+    def _start_stage(self) -> None:
+        self._work_left = STAGE_WORK * self.budget.effort
+
+    def _is_stage_over(self) -> bool:
+        self.was_cut |= self._work_left < 0
+        return self._work_left < 0
+
+    def _still_failing(
+        self, left: list[Addition], strategies: Sequence[Strategy], share: float
+    ) -> list[Addition]:
+        self._start_stage()
+        return [one for one in left if self._is_stage_over() or not self._takes((one,), strategies, share)]
 
     def _combinations(self, left: list[Addition], costs: Costs) -> Iterator[Additions]:
         """The minimal sets that cost less than any suggestion so far, cheapest first."""
@@ -62,10 +81,10 @@ class Suggester:
             return tuple(items[number] for number in members(chosen))
 
         def used_of(chosen: int) -> int | None:
-            return chosen if chosen and self._solved(picked(chosen), BY_STUDIES) else None
+            return chosen if chosen and self._solved(picked(chosen), BY_STUDIES, QUICK_SHARE) else None
 
         def is_too_dear(chosen: int) -> bool:
-            return cost_of(picked(chosen)) >= min(ceiling, self._ceiling)
+            return cost_of(picked(chosen)) >= min(ceiling, self._ceiling) or self._is_stage_over()
 
         weights = [max(1, round(item.cost / unit)) for item in items]
         return map(picked, minimal_sets(weights, used_of, self.budget, clashes, is_too_dear))
@@ -110,6 +129,7 @@ class Suggester:
         """The result if it has a formula that a study could meet, found with a share of the effort."""
         budget = self.budget.scaled(share)
         result = solved_in_time(extended(self.problem, additions), self.rules, budget, strategies)
+        self._work_left -= budget.spent
         return result if result.formula and _is_feasible(result) else None
 
     def _trimmed(self, additions: Additions, result: Result) -> Additions:

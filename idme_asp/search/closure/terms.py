@@ -172,6 +172,7 @@ class Closure:
         return len(pairs)
 
     def _reverse_pinned(self, right: Step, left: Step) -> None:
+        self.budget.spend()
         if joint := product(self.setting, (right, left), 0):
             total = product(self.setting, (right, left), right.term.outcomes)
             if total:
@@ -187,7 +188,7 @@ class Closure:
         for first in dict.fromkeys(part for one in singletons(outcomes) for part in (one, outcomes & ~one)):
             sides = canon(graph, first, given, active), canon(graph, outcomes & ~first, given | first, active)
             for side, other in (sides, sides[::-1]):
-                if other not in self.known:
+                if other not in self.known and self.budget.spend():
                     for divisor in self.ways_to(side):
                         step = divide(self.setting, (joint, divisor), other)
                         is_new |= bool(step and self.learn(step))
