@@ -1,0 +1,1 @@
+"""The least and most that a query can be, given the equations."""
