@@ -12,7 +12,7 @@ from idme_asp.kernel.rulebook import RULES
 from idme_asp.kernel.rules.calculus import divide, margin, product, source
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Conclusion, Refusal, following
-from idme_asp.kernel.verify import verify
+from idme_asp.kernel.verify import Verifier, verify
 from idme_asp.problem.bits import subsets
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
@@ -178,3 +178,11 @@ def test_a_narrower_setting_shows_only_what_its_sources_show():
                 assert not omitted & (outcomes | sum(others) | whole.graph.mask(dict(pins)))
                 shown = [view.outcomes & ~omitted for view in whole.views if view[2:] == (*others, pins)]
                 assert outcomes in shown
+
+
+def test_a_verifier_that_remembers_a_step_still_checks_each_claim():
+    setting, step = CHAIN.built(EFFECT)
+    verifier = Verifier(setting)
+    assert verifier.verify(step).last is verifier.verify(CHAIN.built(EFFECT)[1]).last
+    with pytest.raises(Refusal, match="claim what its rule gives"):
+        verifier.verify(step._replace(pins=(("x", "1"),)))
