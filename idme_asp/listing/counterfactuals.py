@@ -29,7 +29,7 @@ def _choices(
     reduction: Reduction, rules: frozenset[str], budget: Budget, listed: Lister
 ) -> Iterator[list[Result]]:
     """The parts take turns to find a formula, so that a long listing does not hold up the others."""
-    budgets = [budget.scaled(1) for _ in reduction.parts]
+    budgets = [budget.part() for _ in reduction.parts]
     open_listings = {
         place: listed(reduction.setting(part, rules), budgets[place])
         for place, part in enumerate(reduction.parts)

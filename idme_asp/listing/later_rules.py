@@ -29,7 +29,7 @@ def by_later_rules(search: Search) -> Iterator[Proposal]:
         if bans in seen or any(map(bans.issuperset, failing)):
             continue
         seen.add(bans)
-        narrower = Search(_without(setting, bans), search.budget.scaled(1))
+        narrower = Search(_without(setting, bans), search.budget.part())
         if not (found := next(proposals(narrower, BY_CLOSURE), None)):
             failing.append(bans)
             search.budget.cuts += narrower.was_cut

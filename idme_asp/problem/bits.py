@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, compress, count
 from operator import getitem, or_
 
+_DIGITS = bytes.maketrans(b"01", b"\0\1")
 _SMALL: list[tuple[int, ...]] = [()]
 for _number in range(12):
     _SMALL += [(*lower, _number) for lower in _SMALL]
@@ -14,6 +15,8 @@ def members(mask: int) -> tuple[int, ...]:
     """The numbers of the variables in the set, lowest first."""
     if mask < 4096:
         return _SMALL[mask]
+    if mask.bit_count() > 12 + mask.bit_length() // 32:
+        return tuple(compress(count(), bin(mask)[:1:-1].encode().translate(_DIGITS)))
     found = []
     while mask:
         found.append(highest := mask.bit_length() - 1)
@@ -21,9 +24,9 @@ def members(mask: int) -> tuple[int, ...]:
     return tuple(found[::-1])
 
 
-def members_among(count: int) -> Callable[[int], tuple[int, ...]]:
-    """`members` for inner loops, where the sets hold only the first `count` variables."""
-    return _SMALL.__getitem__ if 1 << count <= len(_SMALL) else members
+def members_among(size: int) -> Callable[[int], tuple[int, ...]]:
+    """`members` for inner loops, where the sets hold only the first `size` variables."""
+    return _SMALL.__getitem__ if 1 << size <= len(_SMALL) else members
 
 
 def singletons(mask: int) -> list[int]:
@@ -119,12 +122,12 @@ class Parents(Neighbours):
         return reached
 
     def _note_walk(self, within: int, steps: int) -> None:
-        count = len(self.of_variable)
-        if len(self._steps_taken) * count > self.MOST_REMEMBERED_BITS:
+        size = len(self.of_variable)
+        if len(self._steps_taken) * size > self.MOST_REMEMBERED_BITS:
             self._steps_taken.clear()
         self._steps_taken[within] = steps = self._steps_taken.get(within, 0) + steps
-        if 2 * steps > count:
-            if len(self._tables) * count**2 > 8 * self.MOST_REMEMBERED_BITS:
+        if 2 * steps > size:
+            if len(self._tables) * size**2 > 8 * self.MOST_REMEMBERED_BITS:
                 del self._tables[next(iter(self._tables))]
             table: list[int] = []
             for number, parents in enumerate(self.of_variable):

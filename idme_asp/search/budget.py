@@ -29,22 +29,23 @@ class Budget:
             raise InputError(f"effort: expected a positive number such as 10, but got {effort!r}")
         self.time_limit, self.effort = float(time_limit), float(effort)
         self.deadline = time.monotonic() + self.time_limit
-        self.granted = self.left = math.inf
+        self.most = self.granted = self.left = math.inf
         self.spent = 0
         self.cuts = 0  # how often work was left undone for lack of units
 
-    def scaled(self, share: float) -> "Budget":
-        """For one of many searches: a share of the effort, and the same deadline."""
-        part = Budget(self.time_limit, share * self.effort)
-        part.deadline = self.deadline
+    def part(self, most: float = math.inf) -> "Budget":
+        """For one of many searches under this deadline, whose strategies may have this many units in all."""
+        part = Budget(self.time_limit, self.effort)
+        part.deadline, part.most = self.deadline, most * self.effort
         return part
 
     def grant(self, units: float) -> None:
-        self.granted = self.left = units * self.effort
+        self.granted = units * self.effort
+        self.renew()
 
     def renew(self) -> None:
         """The last grant again. A problem in many parts gets one for each part that it solves."""
-        self.left = self.granted
+        self.left = min(self.granted, self.most - self.spent) if self.granted < math.inf else math.inf
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:

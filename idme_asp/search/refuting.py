@@ -18,7 +18,10 @@ def by_hedge(search: Search) -> Iterator[None]:
         terms = (term_of(graph, fully_recorded(problem, source)) for source in problem.sources)
     else:
         terms = (canon(graph, v.outcomes, v.conditions, ~v.interventions) for v in setting.views)
-    spans = [term.variables for term in budget.each(terms)]
+    spans = []
+    for term in terms:
+        budget.check_time()
+        spans.append(term.variables)
     hidden = graph.everything & ~setting.mentioned
     if found := obstacle(graph, setting.goal, spans, 0, budget.check_time):
         findings.refuted(Refutation(hedge_reason(problem, found) if findings.proves else "", True))

@@ -21,8 +21,8 @@ from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
 Additions = tuple[Addition, ...]
 # Clingo adds up 32-bit weights, so costs are compared to this many parts of the largest.
 COST_STEPS = 1_000_000
-# The work for each stage, and the share of the usual effort for one try by a quick or a whole search.
-STAGE_WORK, QUICK_SHARE, WHOLE_SHARE = 25_000, 0.25, 0.01
+# The units of work for each stage of the search, and for one try within it.
+STAGE_WORK, TRY_WORK = 25_000, 8_000
 
 
 class Suggester:
@@ -44,11 +44,11 @@ class Suggester:
         left = sorted(candidates, key=lambda one: (not treatments >= set(one.variables), one.cost))
         for rules in dict.fromkeys([self.rules - CONDITIONAL_RULES, self.rules]):
             self.rules = rules
-            left = self._still_failing(left, BY_STUDIES, QUICK_SHARE)
+            left = self._still_failing(left, BY_STUDIES)
             self._start_stage()
             for additions in self._combinations(sorted(left, key=lambda one: one.cost), costs):
-                self._takes(additions, BY_STUDIES, QUICK_SHARE)
-            left = self._still_failing(sorted(left, key=lambda one: one.cost), STRATEGIES, WHOLE_SHARE)
+                self._takes(additions, BY_STUDIES)
+            left = self._still_failing(sorted(left, key=lambda one: one.cost), STRATEGIES)
             # An outside study is the likeliest way to a formula with conditions.
             left.sort(key=lambda one: one.kind not in (VALIDATION, CENSUS))
 
@@ -59,11 +59,9 @@ class Suggester:
         self.was_cut |= self._work_left < 0
         return self._work_left < 0
 
-    def _still_failing(
-        self, left: list[Addition], strategies: Sequence[Strategy], share: float
-    ) -> list[Addition]:
+    def _still_failing(self, left: list[Addition], strategies: Sequence[Strategy]) -> list[Addition]:
         self._start_stage()
-        return [one for one in left if self._is_stage_over() or not self._takes((one,), strategies, share)]
+        return [one for one in left if self._is_stage_over() or not self._takes((one,), strategies)]
 
     def _combinations(self, left: list[Addition], costs: Costs) -> Iterator[Additions]:
         """The minimal sets that cost less than any suggestion so far, cheapest first."""
@@ -81,7 +79,7 @@ class Suggester:
             return tuple(items[number] for number in members(chosen))
 
         def used_of(chosen: int) -> int | None:
-            return chosen if chosen and self._solved(picked(chosen), BY_STUDIES, QUICK_SHARE) else None
+            return chosen if chosen and self._solved(picked(chosen), BY_STUDIES, TRY_WORK) else None
 
         def is_too_dear(chosen: int) -> bool:
             return cost_of(picked(chosen)) >= min(ceiling, self._ceiling) or self._is_stage_over()
@@ -103,9 +101,9 @@ class Suggester:
             parts_of(s.additions) < parts for s in self.best
         )
 
-    def _takes(self, additions: Additions, strategies: Sequence[Strategy], share: float) -> bool:
+    def _takes(self, additions: Additions, strategies: Sequence[Strategy]) -> bool:
         """Whether the additions give a formula. If so, they enter the list with that of `identify`."""
-        if not self._is_wanted(additions) or not self._solved(additions, strategies, share):
+        if not self._is_wanted(additions) or not self._solved(additions, strategies, TRY_WORK):
             return False
         if not (result := self._solved(additions, STRATEGIES)):
             return False
@@ -124,10 +122,10 @@ class Suggester:
         return True
 
     def _solved(
-        self, additions: Additions, strategies: Sequence[Strategy], share: float = 1
+        self, additions: Additions, strategies: Sequence[Strategy], work: float = math.inf
     ) -> Result | None:
-        """The result if it has a formula that a study could meet, found with a share of the effort."""
-        budget = self.budget.scaled(share)
+        """The result if it has a formula that a study could meet, found with this much work."""
+        budget = self.budget.part(work)
         result = solved_in_time(extended(self.problem, additions), self.rules, budget, strategies)
         self._work_left -= budget.spent
         return result if result.formula and _is_feasible(result) else None
