@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from idme_asp.data.source import Source
+from idme_asp.data.sources.source import Source
 
 
 def sample_text(source: Source) -> str:

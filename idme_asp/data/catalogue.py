@@ -3,22 +3,22 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from idme_asp.data.error_rates import ErrorRates
 from idme_asp.data.labels import in_order
 from idme_asp.data.readings import MOST_LABELS, Reading
-from idme_asp.data.source import Source
+from idme_asp.data.sources.error_rates import Accuracy
+from idme_asp.data.sources.source import Source
 from idme_asp.data.variables import FLAG, Kind, Variable, glanced_kind, read_columns, variable_of
 from idme_asp.errors import InputError
 from idme_asp.problem.problem import Problem
 
 
 class Catalogue:
-    def __init__(self, problem: Problem, given: Sequence[Source | ErrorRates]) -> None:
+    def __init__(self, problem: Problem, given: Sequence[Source | Accuracy]) -> None:
         self.problem, self.given = problem, given
         self.labels: dict[str, tuple[str, ...]] = {}
-        self.measured: set[str] = set()  # the variables that hold numbers
+        self.continuous: set[str] = set()  # the variables that hold numbers
         self._sheets = {number: each for number, each in enumerate(given) if isinstance(each, Source)}
-        self._rates = {number: each for number, each in enumerate(given) if isinstance(each, ErrorRates)}
+        self._rates = {number: each for number, each in enumerate(given) if isinstance(each, Accuracy)}
         self._checked: dict[int, Source] = {}
         self._variables: dict[str, Variable] = {}
         self._as_labels: set[str] = set()
@@ -33,7 +33,7 @@ class Catalogue:
     def source(self, number: int) -> Source:
         """Error rates become a table once the other sources have shown their labels."""
         if number not in self._checked:
-            if isinstance(source := self.given[number], ErrorRates):
+            if isinstance(source := self.given[number], Accuracy):
                 names = source.distribution.axes
                 self.read(names)
                 source = source.source({name: self._labels_for_rates(name) for name in names}, number)
@@ -77,8 +77,8 @@ class Catalogue:
     def take_as_labels(self, names: Iterable[str]) -> None:
         for name in set(names) - self.problem.continuous:
             self._as_labels.add(name)
-            if name in self.measured:
-                self.measured.remove(name)
+            if name in self.continuous:
+                self.continuous.remove(name)
                 del self._variables[name]
 
     def usable(self, number: int, name: str) -> tuple[Reading, Kind]:
@@ -95,7 +95,7 @@ class Catalogue:
     def _add(self, name: str, variable: Variable) -> None:
         self._variables[name] = variable
         if variable.kind.labels is None:
-            self.measured.add(name)
+            self.continuous.add(name)
         elif not variable.kind.fault and not (variable.faults and variable.kind.distinct > MOST_LABELS):
             self.labels[name] = variable.kind.labels
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from idme_asp.data.account import notes_on, sample_text
 from idme_asp.data.catalogue import Catalogue
-from idme_asp.data.error_rates import ErrorRates
 from idme_asp.data.labels import listed, loose, position
 from idme_asp.data.margins import Margin, Wanted, check_size, count_margins
 from idme_asp.data.numerals import number as number_in
 from idme_asp.data.records import Column, Records
-from idme_asp.data.source import Source
+from idme_asp.data.sources.error_rates import Accuracy
+from idme_asp.data.sources.source import Source
 from idme_asp.data.variables import FLAG, Kind
 from idme_asp.errors import InputError
 from idme_asp.expression.tree import Probability
@@ -27,9 +27,7 @@ PUBLISHED_ROUNDING = 0.002
 
 
 class Dataset:
-    def __init__(
-        self, problem: Problem, sources: Sequence[Source | ErrorRates], notes: Sequence[str]
-    ) -> None:
+    def __init__(self, problem: Problem, sources: Sequence[Source | Accuracy], notes: Sequence[str]) -> None:
         self.problem = replace(problem, sources=tuple(source.distribution for source in sources))
         self.has_query = True  # if not, the problem's query only holds its place
         self.query_is_default = False  # the graph's marks gave it
@@ -49,7 +47,7 @@ class Dataset:
         """The problem, with what the columns that were read so far show about states."""
         states = {**self.problem.states, **{name: len(labels) for name, labels in self.labels.items()}}
         return replace(
-            self.problem, states=states, continuous=self.problem.continuous | self._catalogue.measured
+            self.problem, states=states, continuous=self.problem.continuous | self._catalogue.continuous
         )
 
     def axes(self, number: int) -> Collection[str]:
@@ -175,9 +173,7 @@ class Dataset:
         found = dict.fromkeys(map(str, self.problem.sources), "not needed")
         for number in self._used():
             given, title = self._catalogue.given[number], str(self.problem.sources[number])
-            found[title] = (
-                given.described(self.labels) if isinstance(given, ErrorRates) else sample_text(given)
-            )
+            found[title] = given.described(self.labels) if isinstance(given, Accuracy) else sample_text(given)
         return found
 
     def notes(self) -> tuple[str, ...]:

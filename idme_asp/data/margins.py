@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from idme_asp.data.columns import Codes
 from idme_asp.data.grouping import Key, grouped
-from idme_asp.data.source import Source
+from idme_asp.data.sources.source import Source
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Array, Table
 

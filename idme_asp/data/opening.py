@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from idme_asp.data.dataset import Dataset
-from idme_asp.data.entries import Entry, Shelf, checked_entry, reading_keys
-from idme_asp.data.header import check_measured, source_of
-from idme_asp.data.sources import open_sources
+from idme_asp.data.sources.binding import open_sources
+from idme_asp.data.sources.entries import Entry, Shelf, checked_entry, reading_keys
+from idme_asp.data.sources.header import check_measured, source_of
 from idme_asp.errors import InputError
 from idme_asp.problem.checks import check_indicators
 from idme_asp.problem.declarations import checked_missing

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from idme_asp.data.columns import Coded, Codes, Mask, RawColumn, recoded
-from idme_asp.data.filters import Test
 from idme_asp.data.labels import in_order, listed, loose, position
-from idme_asp.data.source import Source
+from idme_asp.data.sources.filters import Test
+from idme_asp.data.sources.source import Source
 from idme_asp.numeric.table import Array
 
 # Past these counts a column of numbers is a measurement, and one of words an identifier.
@@ -101,7 +101,7 @@ class Reading:
         return (
             f"{source}: the column {name!r} is empty or NA in {rows} rows, and no row is dropped unasked; "
             f"fill them in, declare an indicator in `missing` and write {name}* in the source, "
-            f"or keep the complete rows with the filter {Test(name, '!=', 'NA')}"
+            f"or keep the complete rows with the filter {Test(name, '!=', 'NA')} (--where)"
         )
 
     def fault_as_numbers(self, is_declared: bool) -> str | None:
@@ -115,7 +115,7 @@ class Reading:
                 return self._second_header()
             return (
                 f"{start} is taken to hold numbers, but has {text[:40]!r}; write a number there, "
-                "or leave the cell empty if the value is missing"
+                "leave the cell empty if the value is missing, or declare its states if these are codes"
             )
         if not is_declared and (code := _outlying_code(self.values)):
             return (

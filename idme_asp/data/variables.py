@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from idme_asp.data.filters import Test
 from idme_asp.data.labels import code_for_missing, in_order, listed, position, united
 from idme_asp.data.readings import Reading
-from idme_asp.data.source import Source
+from idme_asp.data.sources.filters import Test
+from idme_asp.data.sources.source import Source
 from idme_asp.errors import InputError
 from idme_asp.problem.problem import Problem
 

@@ -75,6 +75,11 @@ def test_a_fraction_among_whole_numbers_in_an_object_column_is_kept():
     assert opened(frame).kinds(["x"])["x"].labels == ("0", "0.5", "1")
 
 
+def test_a_title_that_is_a_number_takes_no_value_away(tmp_path):
+    frame = people().assign(c=np.arange(600)).assign(**{"5": 0})
+    assert opened(saved(frame, tmp_path)).records(0, "c").columns["c"].values.tolist() == list(range(600))
+
+
 def test_codes_in_a_file_keep_their_zeros(tmp_path):
     frame = people().replace({"young": "007", "middle": "250.10", "old": "01"})
     assert opened(saved(frame, tmp_path)).kinds(["c"])["c"].labels == ("01", "007", "250.10")

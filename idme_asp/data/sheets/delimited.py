@@ -9,6 +9,7 @@ import numpy as np
 
 from idme_asp.data.columns import FEW_VALUES, Coded, RawColumn, of_numbers
 from idme_asp.data.labels import NO_VALUE
+from idme_asp.data.numerals import number
 from idme_asp.data.sheets.lines import TextFile, check_lines
 from idme_asp.data.sheets.sheet import TITLE_ROWS, Sheet, header_row, matches
 from idme_asp.errors import InputError
@@ -92,6 +93,7 @@ class _Reader:
         """The header comes along as a first row. Its words keep pandas from reading `007` as 7."""
         import pandas
 
+        titles = [title for title in self.header if number(title) is None]
         try:
             with self.file.open() as stream:
                 return pandas.read_csv(
@@ -109,7 +111,9 @@ class _Reader:
                     decimal=mark,
                     na_filter=bool(measured),
                     keep_default_na=False,
-                    na_values=dict.fromkeys(measured, [*_NO_NUMBER, *self.header]),
+                    na_values=dict.fromkeys(
+                        measured, [*_NO_NUMBER, *titles, *(f" {each}" for each in titles)]
+                    ),
                 )
         except (pandas.errors.ParserError, UnicodeError) as error:
             raise self.file.unreadable(error) from None

@@ -92,8 +92,8 @@ class Sheet:
         if not self.may_have_blank_rows:
             return None
         blank = np.ones(len(self), dtype=bool)
-        # The columns at hand mostly settle it, and reading the others is slow in a wide file.
-        for columns in (list(self._whole), range(len(self.header))):
+        # A few columns mostly settle it, and reading them all is slow in a wide file.
+        for columns in (list(self._whole), range(len(self.header))[:4], range(len(self.header))):
             for column in self.read(columns):
                 blank &= column.empty
             if not blank.any():

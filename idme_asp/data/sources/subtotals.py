@@ -6,9 +6,9 @@ from collections.abc import Collection
 import numpy as np
 
 from idme_asp.data.columns import Coded
-from idme_asp.data.filters import Test
 from idme_asp.data.grouping import joint
 from idme_asp.data.sheets.sheet import Sheet, folded
+from idme_asp.data.sources.filters import Test
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Array
 

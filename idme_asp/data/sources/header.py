@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 
 from idme_asp.data.labels import listed
-from idme_asp.data.roles import COUNT, PROBABILITY
 from idme_asp.data.sheets.sheet import Sheet, folded
+from idme_asp.data.sources.roles import COUNT, PROBABILITY
 from idme_asp.errors import InputError
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.marks import Marks

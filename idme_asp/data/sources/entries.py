@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from idme_asp.data.error_rates import RATES
 from idme_asp.data.numerals import DECIMAL_MARKS
 from idme_asp.data.sheets.formats import open_sheet
 from idme_asp.data.sheets.memory import table_sheet
 from idme_asp.data.sheets.sheet import Sheet
+from idme_asp.data.sources.error_rates import RATES
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Table
 from idme_asp.problem.keys import READING_KEYS

@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from idme_asp.data.entries import ROLE_KEYS, Entry, Shelf, is_rates
-from idme_asp.data.error_rates import ErrorRates, error_rates
-from idme_asp.data.filters import Test, parse_filter
 from idme_asp.data.labels import loose
-from idme_asp.data.roles import Roles, cluster_notes, settled
 from idme_asp.data.sheets.sheet import Sheet
-from idme_asp.data.source import Source
-from idme_asp.data.subtotals import check_for_subtotals
+from idme_asp.data.sources.entries import ROLE_KEYS, Entry, Shelf, is_rates
+from idme_asp.data.sources.error_rates import Accuracy, error_rates
+from idme_asp.data.sources.filters import Test, parse_filter
+from idme_asp.data.sources.roles import Roles, cluster_notes, settled
+from idme_asp.data.sources.source import Source
+from idme_asp.data.sources.subtotals import check_for_subtotals
 from idme_asp.errors import InputError
 from idme_asp.numeric.given import check_axes
 from idme_asp.numeric.table import Table
@@ -23,9 +23,9 @@ from idme_asp.problem.problem import Problem
 
 def open_sources(
     problem: Problem, entries: Sequence[Entry], shelf: Shelf
-) -> tuple[list[Source | ErrorRates], list[str]]:
+) -> tuple[list[Source | Accuracy], list[str]]:
     """One for each entry, and notes on how they are read."""
-    found: dict[int, Source | ErrorRates] = {}
+    found: dict[int, Source | Accuracy] = {}
     by_sheet: dict[Sheet, dict[int, Entry]] = {}
     for number, (distribution, entry) in enumerate(zip(problem.sources, entries, strict=True)):
         if is_rates(entry):

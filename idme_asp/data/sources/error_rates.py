@@ -10,9 +10,9 @@ import numpy as np
 
 from idme_asp.data.labels import baseline_of, listed, position
 from idme_asp.data.numerals import number
-from idme_asp.data.roles import PROBABILITY, Roles
 from idme_asp.data.sheets.memory import table_sheet
-from idme_asp.data.source import Source
+from idme_asp.data.sources.roles import PROBABILITY, Roles
+from idme_asp.data.sources.source import Source
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Table
 from idme_asp.problem.distribution import Distribution
@@ -32,7 +32,7 @@ class Rate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ErrorRates:
+class Accuracy:
     """P(measured | true) for a variable with two states. Without strata, each rate has the key None."""
 
     distribution: Distribution
@@ -100,7 +100,7 @@ class ErrorRates:
         return " and ".join(f"{key} {shown(key)}" for key in RATES) + f" for {self.true}={positive}"
 
 
-def error_rates(distribution: Distribution, keys: Mapping[str, Any], graph: Graph) -> ErrorRates:
+def error_rates(distribution: Distribution, keys: Mapping[str, Any], graph: Graph) -> Accuracy:
     stratum, rates = _by_stratum(distribution, keys)
     axes = [axis for axis in distribution.axes if axis != stratum]
     if len(axes) != 2 or distribution.outcomes != tuple(axes[:1]) or "*" in (axes[0][-1], axes[1][-1]):
@@ -124,7 +124,7 @@ def error_rates(distribution: Distribution, keys: Mapping[str, Any], graph: Grap
                     "the false-positive rate)"
                 )
     positive = str(keys["positive"]) if "positive" in keys else None
-    return ErrorRates(distribution, measured, true, stratum, rates, positive)
+    return Accuracy(distribution, measured, true, stratum, rates, positive)
 
 
 def _by_stratum(

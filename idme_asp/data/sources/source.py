@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from idme_asp.data.amounts import counts_in, probabilities_in, weights_in
 from idme_asp.data.columns import Coded, Codes, Mask, recoded
-from idme_asp.data.filters import Test, check_values, passing
-from idme_asp.data.roles import Roles
 from idme_asp.data.sheets.sheet import Sheet
+from idme_asp.data.sources.amounts import counts_in, probabilities_in, weights_in
+from idme_asp.data.sources.filters import Test, check_values, passing
+from idme_asp.data.sources.roles import Roles
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
