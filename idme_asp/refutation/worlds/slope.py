@@ -60,8 +60,8 @@ class _SparseModel:
         if lower:
             events = [each for each in upper if each.value.kind == Kind.STATE and each not in lower]
             needed |= self._connect(everything, {response.variable for response in events})
-        self._lead_to_events(everything, needed)
-        for term in (term for _, term in (*above, *below)):
+        for _, term in (*above, *below):
+            self._lead_to_events(term, set(needed))
             self._keep_apart(term)
 
     def _connect(self, responses: Sequence[Response], outcomes: set[str]) -> set[str]:
