@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from idme_asp.errors import RankError as RankError
     from idme_asp.estimation.api import estimate as estimate
     from idme_asp.estimation.api import estimate_all as estimate_all
+    from idme_asp.estimation.named.mediation import mediate as mediate
     from idme_asp.experiments.experiment import run_experiment as run_experiment
     from idme_asp.experiments.families import generate as generate
     from idme_asp.formula import Formula as Formula
@@ -42,6 +43,7 @@ _HOMES = {
     "Table": "numeric.table",
     "estimate": "estimation.api",
     "estimate_all": "estimation.api",
+    "mediate": "estimation.named.mediation",
     "draw": "drawing",
     "identify": "identification",
     "verify": "kernel.certificate",

@@ -28,8 +28,9 @@ def test_the_instance_has_its_stated_answer(path):
         assert formula_fault(problem, result.formula) is None
         assert Formula.from_json(result.formula.to_json()).expression is result.formula.expression
         assert result.formula.to_latex() and result.explain()
-        steps = explained_steps(result.derivation)
-        assert all(is_true(problem.graph, claim) for step in steps for claim in step.independences)
+        for derivation in result.derivations:
+            graph, steps = derivation.setting.problem.graph, explained_steps(derivation)
+            assert all(is_true(graph, claim) for step in steps for claim in step.independences)
     elif result.status == Status.NOT_FOUND:
         assert jacobian_verdict(problem).allows_formula
 

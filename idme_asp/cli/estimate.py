@@ -3,12 +3,14 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterable
 
 from idme_asp.cli.data_options import add_data_arguments, data_arguments
 from idme_asp.cli.interval_options import add_interval_arguments, check_plot, reference_from, settings_from
 from idme_asp.cli.options import add_search_arguments
 from idme_asp.data.opening import open_dataset
 from idme_asp.estimation.estimator import Estimator
+from idme_asp.estimation.named.queries import GROUPS
 from idme_asp.estimation.options import Options, is_watched
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.text import csv_text
@@ -18,9 +20,18 @@ ESTIMATED, NO_ESTIMATE = 0, 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = add_estimate_arguments(parser).add_argument
+    add("--all", action="store_true", help="estimate every formula, side by side")
+    add("--limit", type=int, metavar="N", help="compare at most N formulas (implies --all; default: 10)")
+
+
+def add_estimate_arguments(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    """Those that `options_from` and `data_arguments` read."""
     add_data_arguments(parser)
     add_search_arguments(parser)
-    add = parser.add_argument_group("the estimate").add_argument
+    group = parser.add_argument_group("the estimate")
+    add = group.add_argument
+    add("--among", choices=GROUPS, help="the effect in those people alone (default: in everyone)")
     add(
         "--avoid",
         action="append",
@@ -29,9 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="use a formula without this variable or source; may be repeated",
     )
     add("--learner", choices=list(LEARNERS), help="what regressions are fitted with (default: stacked)")
-    add("--all", action="store_true", help="estimate every formula, side by side")
-    add("--limit", type=int, metavar="N", help="compare at most N formulas (implies --all; default: 10)")
     add_interval_arguments(parser)
+    return group
 
 
 def options_from(options: argparse.Namespace) -> Options:
@@ -44,6 +54,7 @@ def options_from(options: argparse.Namespace) -> Options:
         reference_from(options),
         settings_from(options),
         is_watched(),
+        options.among,
     )
 
 
@@ -71,9 +82,15 @@ def _warn(found: Estimate | Comparison) -> None:
     lines = []
     if isinstance(found, Comparison) and found.disagreement and found.disagreement.flagged:
         lines.append("the formulas disagree beyond sampling error: evidence against the graph")
-    for each in found.estimates if isinstance(found, Comparison) else [found]:
-        lines += [] if each.result.formula else [str(each.result)]
-        lines += ["there are bounds, which `idme bounds --format csv` gives"] if each.bounds else []
-        lines += [*map(str, each.misfits), *each.causes, *each.assumptions, *each.notes]
+    lines += warnings_of(found.estimates if isinstance(found, Comparison) else [found])
     for line in dict.fromkeys(lines):
         print(f"idme: {line}", file=sys.stderr)
+
+
+def warnings_of(estimates: Iterable[Estimate]) -> list[str]:
+    lines = []
+    for each in estimates:
+        lines += each.result.notes if each.result.formula else [str(each.result)]
+        lines += ["there are bounds, which `idme bounds --format csv` gives"] if each.bounds else []
+        lines += [*map(str, each.misfits), *each.causes, *each.assumptions, *each.notes]
+    return lines

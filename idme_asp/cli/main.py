@@ -13,6 +13,7 @@ from idme_asp.errors import EvaluationError, InputError
 COMMANDS = {
     "identify": "find a formula for a query, or say why there is none",
     "estimate": "turn data files into an effect with an interval",
+    "mediate": "split an effect into its direct and indirect parts",
     "adjust": "say which covariates to adjust for, and judge your own set",
     "check": "test a graph against data, or list what it implies",
     "suggest": "list the cheapest further studies that would give a formula",

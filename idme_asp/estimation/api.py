@@ -20,6 +20,7 @@ class Keywords(TypedDict, total=False):
     sheet: str | None
     decimal: str | None
     reference: Mapping[str, object] | None
+    among: str | None
     avoid: Iterable[str]
     learner: Any
     effort: float
@@ -48,6 +49,7 @@ def estimate(
     count, weights, clusters, ignore: columns that say what a row is, or that are to be passed over.
     sheet, decimal: the sheet of a workbook, and the decimal mark where cells leave it open.
     reference: for a treatment or an outcome, the state that the others are compared with.
+    among: "treated" or "untreated", for the effect in those people alone.
     avoid: variables and sources that the formula may not use.
     learner: for regression, a name such as "glm" or any scikit-learn estimator.
     effort: that of the search, as in `identify`.
@@ -83,6 +85,7 @@ def estimator_for(
     missing: Mapping[str, str] | None,
     *,
     reference: Mapping[str, object] | None = None,
+    among: str | None = None,
     avoid: Iterable[str] = (),
     learner: Any = None,
     effort: float = 1,
@@ -101,5 +104,6 @@ def estimator_for(
         {} if reference is None else reference,
         Settings(resamples, seed, level),
         is_watched() if progress is None else progress,
+        among,
     )
     return Estimator(open_dataset(graph, tables, query, states, missing, **reading), options)

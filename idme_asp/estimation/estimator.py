@@ -14,6 +14,7 @@ from idme_asp.estimation.assembly import assembled, layout_of, withheld, without
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
 from idme_asp.estimation.methods import Method, run, with_states
+from idme_asp.estimation.named.queries import ask_among
 from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
@@ -43,9 +44,11 @@ class Estimator:
         self.dataset, self.options, self.chooser = dataset, options, Chooser(dataset, options)
         self.notes: list[str] = []
         regression.learner_for(options.learner)
+        if options.among is not None:
+            ask_among(dataset, options.among, options.reference)
 
     def one(self) -> Estimate:
-        choice = self._checked_choice(self._asked())
+        choice = self._checked_choice(self.asked())
         if isinstance(choice.method, Result):
             return self._without_formula(choice.method)
         return self._supported(choice, choice.method)
@@ -73,7 +76,7 @@ class Estimator:
     def all(self, limit: int) -> Comparison:
         if limit < 1:
             raise InputError(f"the limit must be at least 1, not {limit}")
-        problem, options = self._asked(), self.options
+        problem, options = self.asked(), self.options
         self.chooser.set_aside_all(problem)
         known = with_states(problem, self.dataset)
         listing = list_formulas(
@@ -83,10 +86,10 @@ class Estimator:
             return Comparison((self.one(),), (None,), None, None, listing.note)
         estimates = self._estimates([self.chooser.method_for(result) for result in results])
         values = {number: each.draws for number, each in enumerate(estimates, 1) if each.draws is not None}
-        layout = self._layout(known) if values else None
+        layout = self.layout(known) if values else None
         return compare([self._checked(each) for each in estimates], values, layout, listing.note)
 
-    def _asked(self) -> Problem:
+    def asked(self) -> Problem:
         """The problem, with the mean in place of the distribution of an outcome that is a measurement."""
         dataset, query = self.dataset, self.dataset.problem.query
         if not query.mean and len(query.outcomes) == 1 and query.outcomes[0] in query.axes:
@@ -150,7 +153,7 @@ class Estimator:
             return without_formula(method, self.dataset, self.options, notes)
         return assembled(method, numbers, self.dataset, self.options, notes)
 
-    def _layout(self, problem: Problem) -> Layout:
+    def layout(self, problem: Problem) -> Layout:
         return layout_of(problem, self.dataset, self.options)
 
     def _without_formula(self, failed: Result) -> Estimate:
@@ -187,10 +190,10 @@ class Estimator:
             and mirrored(choice.problem.graph, query) != mirror
         ):
             return None
-        found, layout = self._supported(choice, choice.method), self._layout(failed.problem)
+        found, layout = self._supported(choice, choice.method), self.layout(failed.problem)
         if found.draws is None:
             return replace(found, result=failed)
-        own = self._layout(found.result.problem).notes
+        own = self.layout(found.result.problem).notes
         return replace(
             found,
             result=failed,

@@ -5,7 +5,7 @@ from idme_asp.explanation.words import spoken
 from idme_asp.expression.tree import AnyValue, Probability, Product, Sum
 from idme_asp.formula import Formula
 from idme_asp.inference.layout import MEAN_DIFFERENCE, RISK_DIFFERENCE
-from idme_asp.inference.text import assignments, numbers
+from idme_asp.inference.text import assignments, numbers, where
 
 
 def adjustment_of(formula: Formula) -> tuple[str, ...]:
@@ -22,12 +22,15 @@ def adjustment_of(formula: Formula) -> tuple[str, ...]:
 def headline(estimate: Findings) -> str:
     query = estimate.result.problem.query
     differences = [each for each in estimate.contrasts if each.measure in (RISK_DIFFERENCE, MEAN_DIFFERENCE)]
-    if len(differences) != 1 or not (value := differences[0].value) or query.counterfactuals:
+    if len(differences) != 1 or not (value := differences[0].value):
         return ""
+    settings = {value for each in query.counterfactuals for _, value in each.settings}
+    if settings - {None} or any(query.meanings[name].settings for name in query.conditions if settings):
+        return ""  # several worlds take more than a sentence
     _, outcome, treatment, reference, stratum, _ = differences[0]
     quantity = f"the mean of {query.outcomes[0]}" if query.mean else f"the risk of {assignments(outcome)}"
     point, lower, upper = numbers(*value)
-    where = f" where {assignments(stratum)}" if stratum else ""
+    within = where(query, stratum, " ")
     size = f"by {point} ({estimate.settings.level * 100:g}% interval {lower} to {upper})"
     first, second = assignments(treatment), assignments(reference)
     if estimate.result.formula and (covariates := adjustment_of(estimate.result.formula)):
@@ -35,8 +38,8 @@ def headline(estimate: Findings) -> str:
     if treatment.keys() <= set(query.interventions):
         has_more = estimate.result.conditions or estimate.assumptions
         provided = "the graph and the conditions below hold" if has_more else "the graph is right"
-        return f"If {provided}, setting {first} instead of {second} changes {quantity}{where} {size}."
+        return f"If {provided}, setting {first} instead of {second} changes {quantity}{within} {size}."
     return (
-        f"Between those with {first} and those with {second}, {quantity}{where} differs {size}. "
+        f"Between those with {first} and those with {second}, {quantity}{within} differs {size}. "
         "This is an association, not an effect."
     )

@@ -20,6 +20,7 @@ class Options:
     reference: Mapping[str, object] = field(default_factory=dict)
     settings: Settings = Settings()
     progress: bool = False
+    among: str | None = None  # "treated" or "untreated"
 
     def __post_init__(self) -> None:
         self.settings.checked()

@@ -29,7 +29,7 @@ def estimate_report(estimate: Findings) -> list[Block]:
         *([result] if estimate.result.formula else []),
         *bounds,
         Section("Method", [*method, *(f"assumed: {each}" for each in estimate.assumptions)]),
-        Section("Data", [] if bounds else _data(estimate)),
+        Section("Data", [] if bounds else data_lines(estimate)),
         Section("Inverses", list(_inverses(estimate.inverses))),
         Section("Notes", estimate.notes),
     ]
@@ -59,7 +59,7 @@ def comparison_report(comparison: SideBySide) -> list[Block]:
         *blocks,
         Verbatim("\n".join(_verdicts(comparison))),
         Section("Method", list(dict.fromkeys([*methods, *assumptions]))),
-        Section("Data", _data(estimates[0])),
+        Section("Data", data_lines(estimates[0])),
         Section("Notes", list(dict.fromkeys(notes))),
     ]
 
@@ -116,7 +116,7 @@ def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
         yield f"and {len(inverses) - MOST_INVERSES} more, which the JSON output lists"
 
 
-def _data(estimate: Findings) -> list[str]:
+def data_lines(estimate: Findings) -> list[str]:
     lines = [f"{source}: {sample}" for source, sample in estimate.samples.items()]
     query = estimate.result.problem.query.named_variables
     states = sorted(estimate.states.items(), key=lambda each: each[0] not in query)

@@ -98,7 +98,7 @@ class Estimate(Findings):
         ]
 
     def to_frame(self) -> "pandas.DataFrame":
-        return _frame(self.records())
+        return frame_of(self.records())
 
     def plot(self) -> "Figure":
         from idme_asp.estimation.plot import plot_of
@@ -149,7 +149,7 @@ class Comparison(SideBySide):
         ]
 
     def to_frame(self) -> "pandas.DataFrame":
-        return _frame(self.records())
+        return frame_of(self.records())
 
     def plot(self) -> "Figure":
         from idme_asp.estimation.plot import plot_of
@@ -167,7 +167,7 @@ class Comparison(SideBySide):
         return as_html(comparison_report(self))
 
 
-def _frame(records: list[dict[str, Any]]) -> "pandas.DataFrame":
+def frame_of(records: list[dict[str, Any]]) -> "pandas.DataFrame":
     import pandas
 
     frame = pandas.DataFrame(records, columns=list(records[0] if records else Interval._fields))

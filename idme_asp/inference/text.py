@@ -23,8 +23,15 @@ def cell_name(query: Distribution, cell: Mapping[str, str]) -> str:
 def compared(query: Distribution, pair: Pair | Contrast) -> str:
     """Such as `y=1, x=1 against x=0, where c=old`."""
     outcome = assignments(pair.outcome) or ", ".join(query.outcomes)
-    within = f", where {assignments(pair.stratum)}" if pair.stratum else ""
+    within = where(query, pair.stratum, ", ")
     return f"{outcome}, {assignments(pair.treatment)} against {assignments(pair.reference)}{within}"
+
+
+def where(query: Distribution, stratum: Mapping[str, str], before: str) -> str:
+    """A condition of a counterfactual query is named by its meaning, since its axis may be `x'`."""
+    meanings = {name: str(each) if each.settings else each.variable for name, each in query.meanings.items()}
+    states = ", ".join(f"{meanings.get(name, name)}={label}" for name, label in stratum.items())
+    return f"{before}{'among those who had' if meanings else 'where'} {states}" if stratum else ""
 
 
 def numbers(*values: float) -> list[str]:

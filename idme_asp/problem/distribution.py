@@ -13,7 +13,7 @@ from idme_asp.problem.names import BARE, QUOTED, composed, excerpt, quoted, unqu
 Names = tuple[str, ...]
 # A pin fixes a variable at one state. The state is its label, or its number as text.
 Pins = tuple[tuple[str, str], ...]
-_Event = tuple[Counterfactual, str | None]  # an outcome or condition, and its pin
+Event = tuple[Counterfactual, str | None]  # an outcome or condition, and its pin
 DEEPEST_NESTING = 300  # within Python's limit on recursion
 
 _tokens = re.compile(rf'{BARE}\*?|{QUOTED}|".*|-[0-9.]+|\S').findall
@@ -113,9 +113,7 @@ def parse_distribution(text: str) -> Distribution:
     conditions: list[str] = []
     interventions: list[str] = []
     pins = []
-    details: dict[
-        tuple[int, int], _Event
-    ] = {}  # of the names that have brackets or a pin, by group and place
+    details: dict[tuple[int, int], Event] = {}  # of the names that have brackets or a pin, by group and place
     has_brackets = False
     group, at = outcomes, 2
     while True:
@@ -162,7 +160,7 @@ def parse_distribution(text: str) -> Distribution:
             )
         if settings := tuple((each.variable, state) for each, state in fixed):
             asked = [(Counterfactual(each.variable, settings), state) for each, state in asked]
-        return _counterfactual(asked, given, text, mean)
+        return counterfactual_query(asked, given, text, mean)
     return Distribution(tuple(outcomes), tuple(conditions), tuple(interventions), tuple(pins), text, mean)
 
 
@@ -218,7 +216,9 @@ def _with_settings(
     return Counterfactual(variable, tuple(settings)), at + 1
 
 
-def _counterfactual(outcomes: list[_Event], conditions: list[_Event], text: str, mean: bool) -> Distribution:
+def counterfactual_query(
+    outcomes: list[Event], conditions: list[Event], text: str, mean: bool
+) -> Distribution:
     events = outcomes + conditions
     free = dict.fromkeys(name for each, _ in events for name, value in each.all_settings() if value is None)
     names, taken = [""] * len(events), set(free)
