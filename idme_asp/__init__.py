@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from idme_asp.adjustment.api import adjust as adjust
     from idme_asp.adjustment.api import adjustment_sets as adjustment_sets
     from idme_asp.batch.run import run_batch as run_batch
+    from idme_asp.bounding.api import bounds as bounds
+    from idme_asp.bounding.results import Bounds as Bounds
     from idme_asp.checks.api import check as check
     from idme_asp.drawing import draw as draw
     from idme_asp.errors import EvaluationError as EvaluationError
@@ -59,6 +61,8 @@ _HOMES = {
     "adjustment_sets": "adjustment.api",
     "adjust": "adjustment.api",
     "check": "checks.api",
+    "bounds": "bounding.api",
+    "Bounds": "bounding.results",
 }
 __all__ = list(_HOMES)
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "mediate": "split an effect into its direct and indirect parts",
     "adjust": "say which covariates to adjust for, and judge your own set",
     "check": "test a graph against data, or list what it implies",
+    "bounds": "give the range that the data allow where there is no formula",
     "suggest": "list the cheapest further studies that would give a formula",
     "verify": "check the certificate of a formula, without a search",
     "counterexample": "find two models that agree on the data and differ on the query",
