@@ -44,7 +44,8 @@ class Coded:
 
     @cached_property
     def empty(self) -> Mask:
-        return np.asarray(self.codes == self.labels.index(EMPTY))
+        found: Mask = self.codes == self.labels.index(EMPTY)
+        return found if found.any() else np.zeros(len(found), dtype=bool)  # untouched zeros take no memory
 
     @cached_property
     def _mark(self) -> str | None:
@@ -149,6 +150,8 @@ def _coded(values: NDArray[Any], distinct: NDArray[Any]) -> Coded:
 
 def recoded(codes: Codes, new: Sequence[int]) -> Codes:
     """`new[code]` for each row, in the smallest type that holds it."""
+    if codes.dtype.kind == "u" and list(new) == list(range(len(new))):
+        return codes
     if codes.itemsize == 1 and max(len(new), *new) < 256:  # several times faster than indexing
         table = bytes(new).ljust(255, b"\0") + bytes(new[-1:])  # the code -1 is the byte 255
         return np.frombuffer(codes.tobytes().translate(table), np.uint8)
