@@ -9,6 +9,7 @@ import numpy as np
 from idme_asp.errors import InputError
 from idme_asp.learning.sample import Array, Index, Learner, Model, Sample, spread_out
 from idme_asp.learning.smooth import Smooth
+from idme_asp.learning.strata import stratum_means
 from idme_asp.problem.names import excerpt
 
 LEARNERS = ("stacked", "glm", "boosting", "forest")
@@ -54,7 +55,7 @@ class EstimatorModel:
     def _features(self, columns: Sequence[Array]) -> Array:
         parts = [
             column[:, None] == np.arange(levels == 2, levels) if levels else (column - mean) / scale
-            for (levels, _), (mean, scale), column in zip(self.predictors, self.scales, columns, strict=True)
+            for (levels, *_), (mean, scale), column in zip(self.predictors, self.scales, columns, strict=True)
         ]
         return np.column_stack(parts).astype(np.float64)
 
@@ -79,6 +80,8 @@ class Stacked:
     description = SMOOTH.description
 
     def fit(self, sample: Sample, target: Array, binary: bool) -> Model:
+        if means := stratum_means(sample, target, binary):
+            return means
         smooth = SMOOTH.fit(sample, target, binary)
         if not smooth.unfinished:
             return smooth

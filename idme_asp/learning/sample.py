@@ -15,6 +15,7 @@ FOLDS = 10
 class Predictor(NamedTuple):
     levels: int = 0  # of a categorical predictor, whose values count from 0; 0 for a number
     arm: bool = False  # a treatment or the like: its effect is not shrunk, and may vary with the others
+    repeats: bool = False  # the number that the state of another predictor stands for
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def fit(
         return np.concatenate([1 - values.sum(axis=axis, keepdims=True), values], axis=axis)
 
     method = "means within strata, with intervals from the influence function"
-    if trainer.fits:
+    if trainer.has_learned:
         method = f"nested regressions ({trainer.learner.description}), cross-fitted and debiased"
     notes = tuple(dict.fromkeys(note for each in passes for note in each.notes)) * (not gaps.all())
     found = Fitted(np.empty(0), tuple(withheld), notes, plan.assumptions, method, spread, layout)

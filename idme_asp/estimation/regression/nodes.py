@@ -264,6 +264,7 @@ class Slopes(Node):
     instruments: Node
     axis: Symbol
     rank: int | None
+    exact: bool  # whether the proxies can be related along no more directions, as with a few hidden states
     text: str  # names the two sets of proxies
 
     @property

@@ -193,9 +193,9 @@ class Backward:
     def _correct_slopes(self, node: nodes.Slopes, adjoint: Table) -> None:
         fit = self.forward.slopes[node]
         arms = fit.arms
-        values = adjoint.along([*keys_of(node.axes), CELL]).reshape(
-            arms.count, fit.levers.shape[1], -1, self.cells
-        )
+        _, proxies = fit.levers.shape
+        values = adjoint.along([*keys_of(node.axes), CELL]).reshape(arms.count, proxies, -1, self.cells)
+        self.notes |= dict.fromkeys(fit.notes)
         for arm, fault in fit.faults.items():
             self._withhold(fault, np.flatnonzero(values[arm].any(axis=(0, 1))))
         own = np.einsum("rp,rpfc->rfc", fit.levers, values[arms.of_row])

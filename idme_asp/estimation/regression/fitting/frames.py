@@ -73,7 +73,7 @@ class Frame:
         for name in names:
             found.append((Predictor(self.levels(name)), self.columns[name].values))
             if self.is_scale(name) and self.levels(name):
-                found.append((Predictor(), self.numbers(name)))
+                found.append((Predictor(repeats=True), self.numbers(name)))
         found += [(Predictor(self.levels(name), arm=True), self.columns[name].values) for name in arms]
         return tuple(predictor for predictor, _ in found), [values for _, values in found]
 

@@ -19,8 +19,9 @@ class SlopeFit:
         self.node, self.arms = node, arms
         self.residuals = arms.own_values(target, given, node.family).copy()
         w, z = arms.own_values(proxies, given, (node.axis,)), arms.own_values(instruments, given, others)
-        self.levers = np.zeros(w.shape)  # the slopes are the sum of these times the target
+        self.levers: Array = np.zeros(w.shape)  # the slopes are the sum of these times the target
         self.faults: dict[int, str] = {}  # why an arm has no slopes
+        self.notes: list[str] = []
         slopes = np.zeros((arms.count, w.shape[1], self.residuals.shape[1]))
         for arm in range(arms.count):
             places = arms.places(arm)
@@ -55,11 +56,16 @@ class SlopeFit:
             )
             return np.zeros(w.shape)
         if (rest := scores[1:, 1:]).size and rest.sum() > chdtri(rest.size, REFUTED):
-            self.faults[arm] = (
-                f"the proxies {self.node.text} are related along more directions than the hidden states "
-                f"allow: the next correlation{where} is {correlations[rank]:.2f}. Declare more states, or "
-                "another hidden variable"
+            found = (
+                f"the proxies {self.node.text} are related along a further direction{where}, with a "
+                f"correlation of {correlations[rank]:.2f}"
             )
+            if self.node.exact:
+                self.faults[arm] = f"{found}, which so few hidden states cannot explain. Declare more states"
+            else:
+                self.notes.append(
+                    f"{found}: they depend on the hidden cause in a curved way, or on a second one"
+                )
         return np.asarray((z[:, :rank] * share[:, None] / correlations[:rank]) @ directions[:, :rank].T)
 
     def _scores(self, places: Index, share: Array, w: Array, z: Array) -> Array:

@@ -9,7 +9,9 @@ import numpy as np
 
 from idme_asp.estimation.regression.fitting.frames import Frame
 from idme_asp.estimation.regression.nodes import Regression, Stratum, Symbols, keys_of, names_of
+from idme_asp.learning.learners import SMOOTH
 from idme_asp.learning.sample import Array, Index, Learner, Model, Sample
+from idme_asp.learning.strata import StratumMeans, stratum_means
 from idme_asp.numeric.table import Table
 from idme_asp.problem.distribution import Names
 
@@ -27,11 +29,15 @@ class Trainer:
     learner: Learner
     advance: Callable[[], object]
     curves: dict[Hashable, "Curve"] = field(default_factory=dict)
-    fits: int = 0
+    has_learned: bool = False  # anything but means within strata
 
-    def fit(self, sample: Sample, target: Array, binary: bool, learner: Learner | None = None) -> Model:
-        model = (learner or self.learner).fit(sample, target, binary)
-        self.fits += 1
+    def fit(self, sample: Sample, target: Array, binary: bool, quickly: bool = False) -> Model:
+        """A target that is fitted `quickly` gets smooth terms, whatever the learner."""
+        if quickly:
+            model: Model = stratum_means(sample, target, binary) or SMOOTH.fit(sample, target, binary)
+        else:
+            model = self.learner.fit(sample, target, binary)
+        self.has_learned |= not isinstance(model, StratumMeans)
         self.advance()
         return model
 

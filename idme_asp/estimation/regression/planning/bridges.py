@@ -59,7 +59,8 @@ def bridge_function(
         Frozen(residual(instruments, instrument_mean)),
         proxies.axis,
         rank,
-        f"{probes} and {shown}",
+        space.problem.continuous.isdisjoint(matrix.link),
+        f"({probes}) and ({shown})",
     )
     space.assumptions[_form(matrix, shown, context)] = None
     shift = product([slopes, residual(proxies, proxy_mean)], [proxies.axis])

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from idme_asp.estimation.regression.nodes import (
     Borrowed,
+    Inverse,
     Node,
     Reciprocal,
     Regression,
@@ -96,6 +97,14 @@ def _ready(work: Block) -> list[tuple[Density, Block]]:
 
 def _step(space: Workspace, density: Density, rest: Block) -> Block:
     over = density.over
+    divided = over & frozenset().union(*(function.wide for function in _divisors(rest.functions)))
+    if type(density) is Density and divided and len(divided) < len(density.outcomes):
+        # Regressing on what a divisor reads lets their errors cancel; a weighted mean would be far noisier.
+        first = tuple(sorted(divided))
+        later = tuple(symbol for symbol in density.outcomes if symbol not in divided)
+        inner = replace(density, outcomes=later, conditions=density.conditions + first)
+        rest = rest._replace(densities=(*rest.densities, replace(density, outcomes=first)))
+        return _step(space, inner, rest) if inner.over else rest.times(block(regression(inner)))
     inside = [function for function in rest.functions if function.wide & over]
     linked = rest.summed & frozenset().union(*(function.axes for function in inside))
     inside += [function for function in rest.functions if not function.wide and function.free & linked]
@@ -114,6 +123,12 @@ def _step(space: Workspace, density: Density, rest: Block) -> Block:
     else:
         node = _regressed(space, density.widened(space.problem, sorted(extra)), inside, done)
     return rest._replace(summed=rest.summed - over - done, functions=(*outside, node))
+
+
+def _divisors(functions: Sequence[Node]) -> list[Node]:
+    return [
+        function for function in functions if isinstance(function, Reciprocal | Inverse) and function.wide
+    ]
 
 
 def _regressed(space: Workspace, density: Density, inside: list[Node], done: frozenset[Symbol]) -> Node:
@@ -137,6 +152,7 @@ def _is_absorbed(space: Workspace, inner: Regression, outer: Density, others: Se
         (source, pins) == (outer.source, outer.stratum.pins)
         and given == tabular(outer.free)
         and read.issubset(inner.context)
+        and not _divisors(others)
         and hidden.isdisjoint(names_of(outer.free))
         # Fitted risks keep an interval open where there are no events.
         and set(space.problem.query.outcomes).isdisjoint(names_of(inner.outcomes))

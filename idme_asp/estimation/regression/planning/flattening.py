@@ -1,10 +1,11 @@
 """Writes a formula as a sum of blocks: products of densities and functions under one sum."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product as combinations
 
-from idme_asp.estimation.regression.nodes import Inverse, Match, Published, Shares, Symbol, Symbols
+from idme_asp.estimation.regression.nodes import Inverse, Match, Published, Shares, Symbol, Symbols, names_of
 from idme_asp.estimation.regression.planning.densities import (
     Arbitrary,
     Block,
@@ -66,17 +67,28 @@ class Flattener:
             return block(Published(leaf, symbols))
         pins = dict(leaf.pins)
         events = self._bound([name for name in leaf.outcomes if name in pins], wide=False)
-        # What was not recorded has no value, so the indicators of recording come first.
-        indicators = {name: events.pop(name) for name in list(events) if name in self.space.problem.missing}
-        rest = self._density(leaf, {**scope, **events}, indicators)
-        parts = [rest] if rest.outcomes else []
-        if indicators:
-            before = tuple(pin for pin in rest.pins if pin[0] not in indicators)
-            parts.append(
-                Density(leaf.source, tuple(indicators.values()), rest.conditions, before, rest.settled)
-            )
-        factors = [part if part.over else regression(part) for part in parts]
-        return block(*factors).times(_pinned(events | indicators, pins))
+        whole = self._density(leaf, {**scope, **events})
+        factors = [part if part.over else regression(part) for part in self._recording_first(whole, pins)]
+        return block(*factors).times(_pinned(events, pins))
+
+    def _recording_first(self, whole: Density, pins: Mapping[str, str]) -> list[Density]:
+        """A joint as: what is always recorded, then whether the rest is, then the rest where it is."""
+        missing = self.space.problem.missing
+        indicators = tuple(s for s in whole.outcomes if s.name in missing and s.name in pins)
+        partial = tuple(
+            s for s in whole.outcomes if s.name in [missing[name] for name in names_of(indicators)]
+        )
+        if not partial:
+            return [whole]
+        always = tuple(symbol for symbol in whole.outcomes if symbol not in indicators + partial)
+        later = replace(whole, conditions=whole.conditions + always)
+        recorded = whole.pins + tuple((name, pins[name]) for name in names_of(indicators))
+        parts = [
+            replace(whole, outcomes=always),
+            replace(later, outcomes=indicators),
+            replace(later, outcomes=partial, pins=recorded),
+        ]
+        return [part for part in parts if part.outcomes]
 
     def _density(self, leaf: tree.Probability, scope: Scope, known: Iterable[str] = ()) -> Density:
         """The leaf, given its `known` outcomes."""
