@@ -72,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(found)
     best = found.best if isinstance(found, Comparison) else found
-    if options.plot and (found.records() or best.bounds):
+    if options.plot and (found.records() or best.bounds and not best.bounds.refuted):
         found.plot().savefig(options.plot)
     return ESTIMATED if found.reliable else NO_ESTIMATE
 

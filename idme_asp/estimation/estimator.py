@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from idme_asp.bounding.api import bounds_of
 from idme_asp.checks.findings import Finding
 from idme_asp.checks.reliance import review
 from idme_asp.data.dataset import Dataset
@@ -18,7 +19,6 @@ from idme_asp.estimation.named.queries import ask_among
 from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
-from idme_asp.estimation.pending import bounds_of
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.layout import Layout, check_reference, treatments_of
 from idme_asp.listing import list_formulas
@@ -163,17 +163,18 @@ class Estimator:
         if odds := self._odds_ratio_alone(failed):
             return odds
         notes = stratum_advice(failed.problem, options)
+        if options.avoid:  # bounds would draw on all the data
+            return replace(found, notes=(*found.notes, *notes))
         try:
             bounds = bounds_of(
                 self.dataset,
                 time_limit=min(options.time_limit, BOUNDING_SECONDS),
                 reference=options.reference,
+                progress=options.progress,
                 **options.settings._asdict(),
             )
         except InputError as error:
             return replace(found, notes=(*found.notes, *notes, f"there are no bounds either: {error}"))
-        if not bounds:
-            return replace(found, notes=(*found.notes, *notes))
         return replace(found, notes=notes, bounds=bounds, samples=self.dataset.samples())
 
     def _odds_ratio_alone(self, failed: Result) -> Estimate | None:

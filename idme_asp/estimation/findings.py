@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from idme_asp.bounding.results import Bounds
 from idme_asp.checks.findings import Finding
 from idme_asp.estimation.numbers import Inverse
-from idme_asp.estimation.pending import Bounds
 from idme_asp.inference.contrasts import Contrast, Row
 from idme_asp.inference.settings import Settings
 from idme_asp.numeric.table import Array

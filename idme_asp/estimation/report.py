@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from idme_asp.bounding.report import report as bounds_report
 from idme_asp.data.labels import listed
 from idme_asp.estimation.findings import Findings, SideBySide
 from idme_asp.estimation.headline import headline
@@ -10,14 +11,14 @@ from idme_asp.inference.document import Block, Grid, Paragraph, Section, Verbati
 from idme_asp.inference.text import assignments, cell_name, compared, interval_text
 
 MOST_INVERSES, MOST_SINGULAR_VALUES, MOST_STATES, FORMULAS_A_TABLE = 12, 6, 12, 2
+BOUNDS = "BOUNDS, not an estimate: there is no formula, so here is the range that the data allow."
 WITHHELD = "UNRELIABLE: where a row says withheld, the data do not support a number"
 
 
 def estimate_report(estimate: Findings) -> list[Block]:
     bounds: list[Block] = []
     if estimate.bounds:
-        warning = "BOUNDS, not an estimate: no amount of such data would fix one number, but they limit it."
-        bounds = [Paragraph(warning), Verbatim(str(estimate.bounds))]
+        bounds = [Paragraph("" if estimate.bounds.refuted else BOUNDS), *bounds_report(estimate.bounds)]
     result = Verbatim(str(estimate.result))
     method = [f"by {estimate.method}: {estimate.description}"] if estimate.method else []
     return [

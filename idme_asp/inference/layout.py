@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idme_asp.data.labels import baseline_of, listed, loose, number, position
+from idme_asp.data.labels import baseline_of, listed, loose, position
+from idme_asp.data.numerals import number
 from idme_asp.errors import InputError
 from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
