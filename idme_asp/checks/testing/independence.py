@@ -18,8 +18,10 @@ from idme_asp.checks.testing.sample import Array, Numbers, Sample
 from idme_asp.checks.testing.scores import Scores, orthonormal, scores_of
 from idme_asp.learning.sample import FOLDS
 
-# Correlations that the errors of two regressions, or the rounding of a published table, can leave behind.
-FIT_TOLERANCE, ROUNDING_TOLERANCE = 0.02, 0.03
+# The spread of the correlations that the errors of two fits leave behind, however large the sample.
+FIT_ERROR = 0.008
+# The most that the rounding of a published table leaves behind.
+ROUNDING_TOLERANCE = 0.03
 # With less of a column's variance left than this, what is left is mostly the error of the fit.
 LEAST_UNEXPLAINED = 0.002
 # Neighbours are some way apart, so they show only a part of what a fit has missed.
@@ -44,9 +46,7 @@ class Tester:
         self.sample, self.target, self.given, self._scores = sample, target, given, scores
         self.projection: Projection = projection_on(sample, given)
         self.is_fitted = not isinstance(self.projection, Strata)
-        self.tolerance = tolerance + max(
-            FIT_TOLERANCE * self.is_fitted, ROUNDING_TOLERANCE * sample.is_rounded
-        )
+        self.tolerance = tolerance + ROUNDING_TOLERANCE * sample.is_rounded
         trend = self.scores(target).values[:1]
         if self.is_fitted and len(given) > 1 and len(trend):
             (index,) = trend - self.projection.residuals(trend)
@@ -93,7 +93,7 @@ class Tester:
         if not len(first.degrees) or not len(second.degrees):
             return None
         terms, blocks = self._terms(first, second)
-        products = Products(terms, self.sample, projection.parameters)
+        products = Products(terms, self.sample, projection.parameters, FIT_ERROR * self.is_fitted)
         tolerances = dict.fromkeys(blocks, self.tolerance)
         if neighbours is not None:
             # What the fits have missed also ties a row to its neighbours. A true misfit does not.

@@ -16,12 +16,16 @@ class Evidence(NamedTuple):
 class Products:
     """The means of some terms, a row each, and their covariance over samples."""
 
-    def __init__(self, terms: Array, sample: Sample, fitted: float = 0) -> None:
-        """Under independence each term has variance 1. `fitted` parameters were spent on the residuals."""
+    def __init__(self, terms: Array, sample: Sample, parameters: int = 0, fit_error: float = 0) -> None:
+        """Under independence each term has variance 1.
+
+        The residuals come from fits with so many `parameters`, which move each mean by about `fit_error`.
+        """
         total = sample.mass.sum()
         self.means = terms @ sample.mass / total
         # In units of the variance that independent people of these weights would give.
-        self._people, self._groups = max(sample.size - fitted, 0), 0
+        self._people, self._groups = max(sample.size - parameters, 0), 0
+        self._fit_variance = fit_error**2 * self._people
         alone = sample.variance
         covariance = np.zeros((len(terms), len(terms)))
         if sample.clusters is not None:
@@ -39,10 +43,10 @@ class Products:
         """
         means = self.means[chosen]
         if len(means) == 1:
-            squares = means**2 / max(self._covariance[chosen, chosen][0], 1)
+            squares = means**2 / (max(self._covariance[chosen, chosen][0], 1) + self._fit_variance)
         else:
             variances, directions = np.linalg.eigh(self._covariance[np.ix_(chosen, chosen)])
-            squares = (means @ directions) ** 2 / np.maximum(variances, 1)
+            squares = (means @ directions) ** 2 / (np.maximum(variances, 1) + self._fit_variance)
         size, count = float(np.sqrt(means @ means)), len(means)
         beyond = max(1 - tolerance / size, 0) if size else 0
         statistic, groups = float(squares.sum()) * self._people * beyond**2, self._groups
