@@ -29,8 +29,9 @@ class Formula(Statement):
 
     def __str__(self) -> str:
         equation, *definitions = self.layout(TEXT).lines
-        lines = [equation, *["where"] * bool(definitions), *(f"  {line}" for line in definitions)]
-        return "\n".join(map(wrapped, lines))
+        if not definitions:
+            return wrapped(equation)
+        return "\n".join(map(wrapped, [equation, "where", *(f"  {line}" for line in definitions)]))
 
     def __repr__(self) -> str:
         return f"<Formula: {self}>"

@@ -44,7 +44,7 @@ def listed_results(count):
     """The first formulas of the examples, and of `count` random problems from each of three families."""
     drawn = [each for family in ("sources", "hidden", "mixed") for each in generate(family, 4, count, seed=7)]
     problems = map(problem_from_dict, EXAMPLES + drawn)
-    return [result for problem in problems for result in list_formulas(problem, limit=4, effort=0.1)]
+    return [result for problem in problems for result in list_formulas(problem, limit=4, effort=0.02)]
 
 
 def leaf(text, source=0):

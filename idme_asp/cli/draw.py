@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
         drawing = draw(problem_from_dict(keys), "graph", chosen)
     elif options.derivation or not (options.plain or _is_graph_alone(keys)):
         result = solve(problem_from_dict(keys), options.rules, options.time_limit, effort=options.effort)
-        if options.derivation and not result.derivation:
+        if options.derivation and not result.formula:
             print(result, file=sys.stderr)
             return 1
         drawing = draw(result, "derivation" if options.derivation else "graph", chosen)

@@ -56,9 +56,11 @@ def _picture(subject: object, part: str) -> Picture:
     if part == "derivation":
         if not isinstance(subject, Result):
             raise InputError("draw: a graph alone has no derivation; give data and a query too")
-        if not subject.derivation:
+        if subject.formula and not subject.derivations:
+            raise InputError("draw: the answer needs no data, so there is no derivation to draw")
+        if not subject.derivations:
             raise InputError(f"draw: the status is {subject.status}, so there is no derivation to draw")
-        return derivation_picture(subject.derivation)
+        return derivation_picture(subject.derivations)
     if isinstance(subject, Result):
         return problem_picture(subject.problem, subject)
     if isinstance(subject, Problem):

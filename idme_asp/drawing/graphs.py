@@ -48,7 +48,7 @@ def problem_picture(problem: Problem, result: Result | None = None) -> Picture:
     conditions = set(map(query.variable_of, query.conditions)).difference(treatments)
     roles = {"treatment": set(treatments), "outcome": set(outcomes), "condition": conditions}
     roles["selected"] = set(problem.marks.selected)
-    if result and (derivation := result.derivation):
+    for derivation in result.derivations if result else ():
         for step in in_order(derivation.last):
             for role, variables in step.rule.roles(step).items():
                 roles.setdefault(role, set()).update(derivation.setting.graph.named(variables))

@@ -1,6 +1,7 @@
 """Constructors that keep a formula tidy, by identities that hold on any tables whatever."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from idme_asp.expression.tree import (
     ONE,
@@ -15,14 +16,15 @@ from idme_asp.expression.tree import (
 from idme_asp.problem.distribution import Names
 
 Factors = list[Expression]
+# A longer sum is not merged into the one around it, since each merge goes through all its variables again.
+MOST_MERGED = 64
 
 
 def parts(expression: Expression) -> tuple[Factors, Factors]:
     """The factors above and below the line."""
-    above, below = (
-        (expression.numerator, expression.denominator) if type(expression) is Quotient else (expression, ONE)
-    )
-    return _factors(above), _factors(below)
+    if type(expression) is Quotient:
+        return _factors(expression.numerator), _factors(expression.denominator)
+    return _factors(expression), []
 
 
 def _factors(expression: Expression) -> Factors:
@@ -35,16 +37,27 @@ def fraction(above: Iterable[Expression], below: Iterable[Expression] = ()) -> E
     bottom: Factors = []
     for expressions, same, opposite in ((above, top, bottom), (below, bottom, top)):
         for expression in expressions:
-            upper, lower = parts(expression)
-            same += upper
-            opposite += lower
+            if type(expression) is Quotient:
+                same += _factors(expression.numerator)
+                opposite += _factors(expression.denominator)
+            elif type(expression) is Product:
+                same += expression.factors
+            else:
+                same.append(expression)
     if bottom:
         bottom = [factor for factor in bottom if not (_cancel(top, factor) or _cancel_inside(top, factor))]
-    top, bottom = _chains_joined(top), _chains_joined(bottom)
+    if len(top) > 1:
+        top = _chains_joined(top)
+    if not bottom:
+        return _product(top)
+    bottom = _chains_joined(bottom)
     if len(top) == len(bottom) == 1:
         top[0], bottom[0] = _conditioned_alike(top[0], bottom[0])
-    numerator, denominator = (side[0] if len(side) == 1 else Product(tuple(side)) for side in (top, bottom))
-    return Quotient(numerator, denominator) if bottom else numerator
+    return Quotient(_product(top), _product(bottom))
+
+
+def _product(factors: Factors) -> Expression:
+    return factors[0] if len(factors) == 1 else Product(tuple(factors))
 
 
 def _cancel(factors: Factors, divisor: Expression) -> bool:
@@ -105,7 +118,7 @@ def _chains_joined(factors: Factors) -> Factors:
                 leaf = leaves[place] = reshaped(leaf, earlier.outcomes + leaf.outcomes, earlier.conditions)
                 leaves.remove(earlier)
             ends[leaf.source, frozenset(leaf.outcomes + leaf.conditions)] = leaf
-    return [*leaves, *(factor for factor in factors if type(factor) is not Probability)]
+    return leaves + [factor for factor in factors if type(factor) is not Probability]
 
 
 def _conditioned_alike(top: Expression, bottom: Expression) -> tuple[Expression, Expression]:
@@ -133,8 +146,7 @@ def _alike(first: Probability, second: Probability) -> bool:
 
 
 def _without(names: Names, dropped: Iterable[str]) -> Names:
-    gone = set(dropped)
-    return tuple(name for name in names if name not in gone)
+    return tuple(filterfalse(frozenset(dropped).__contains__, names))
 
 
 def reshaped(leaf: Probability, outcomes: Names, conditions: Names) -> Probability:
@@ -150,39 +162,42 @@ def summed(variables: Names, body: Expression) -> Expression:
     if not variables:
         return body
     above, below = parts(body)
-    rest = dict.fromkeys(_opened(list(variables), above, body.free))
-    while True:
+    opened = _opened(variables, above, body.free)
+    rest, count = frozenset(opened), 0
+    while len(rest) != count:
         seen: set[str] = set()
-        shared: set[str] = set()
+        alone, count = set(rest), len(rest)
         for factor in above + below:
-            shared |= seen & factor.free
+            alone -= seen & factor.free
             seen |= factor.free
-        alone, count = rest.keys() - shared, len(rest)
-        for place, factor in enumerate(above):
+        for place, factor in enumerate(above if alone else ()):
             above[place], gone = _summed_alone(factor.free & alone, factor)
-            for name in gone:
-                del rest[name]
-        if len(rest) == count:
-            break
-    if not seen.issuperset(rest):
+            if gone:
+                rest -= gone
+    if not seen >= rest:
         return Sum(variables, body)  # a sum of a constant would need the number of states
-    inside, outside = (
-        [
-            [factor for factor in side if rest.keys().isdisjoint(factor.free) == apart]
-            for side in (above, below)
-        ]
-        for apart in (False, True)
+    inside: tuple[Factors, Factors] = [], []
+    outside: tuple[Factors, Factors] = [], []
+    for side, factors in enumerate((above, below)):
+        for factor in factors:
+            (outside if rest.isdisjoint(factor.free) else inside)[side].append(factor)
+    if not rest:
+        return fraction(*outside)
+    kept = Sum(
+        opened if len(rest) == len(opened) else tuple(filter(rest.__contains__, opened)), fraction(*inside)
     )
-    return fraction([*outside[0], Sum(tuple(rest), fraction(*inside)) if rest else ONE], outside[1])
+    return fraction([*outside[0], kept], outside[1]) if any(outside) else kept
 
 
-def _opened(variables: list[str], factors: Factors, free: frozenset[str]) -> list[str]:
+def _opened(variables: Names, factors: Factors, free: frozenset[str]) -> Names:
     """Merges a sum that is the only factor into the sum around it."""
     inner = factors[0] if len(factors) == 1 else None
-    if type(inner) is not Sum or type(inner.body) is Quotient or not free.isdisjoint(inner.variables):
+    if type(inner) is not Sum or type(inner.body) is Quotient or len(inner.variables) > MOST_MERGED:
+        return variables
+    if not free.isdisjoint(inner.variables):
         return variables
     factors[:] = _factors(inner.body)
-    return [*variables, *inner.variables]
+    return variables + inner.variables
 
 
 def _summed_alone(names: frozenset[str], factor: Expression) -> tuple[Expression, frozenset[str]]:

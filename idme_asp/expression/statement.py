@@ -1,7 +1,7 @@
 """The plain record behind a formula, which is all that printing, evaluation and export need."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ class Statement:
     states: Mapping[str, int]  # as declared
     missing: Mapping[str, str]
     continuous: frozenset[str] = frozenset()
+    # Kept for the printers, so that a formula and its conditions give a part the same name.
+    layouts: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def fields(self) -> tuple[Any, ...]:
@@ -45,8 +47,3 @@ class Statement:
             if variable != name:
                 aliases[name] = variable
         return aliases
-
-    @cached_property
-    def layouts(self) -> dict[Hashable, Any]:
-        """Kept for the printers, so that a formula and its conditions give a part the same name."""
-        return {}

@@ -5,61 +5,14 @@ outer `x`, and printers rename it. Equal nodes are one object, so compare with `
 over a tree, because a part may be shared many times.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
-from functools import cached_property, partial
-from typing import Any, Self
-from weakref import ref
+from collections.abc import Iterator
 
+from idme_asp.expression.node import Expression as Expression
+from idme_asp.expression.node import node_kind
 from idme_asp.problem.distribution import Names, Pins
 
 
-class _Interned(type):
-    """Makes a call with equal arguments, which must be positional, return the same object."""
-
-    _made: dict[tuple[Any, ...], ref[Any]] = {}
-
-    def __call__(cls, *arguments: Any) -> Any:
-        key = (cls, *arguments)
-        known = cls._made.get(key)
-        node = known and known()
-        if node is None:
-            node = super().__call__(*arguments)
-            # Unlike a WeakValueDictionary's, this callback runs no Python code that could swallow a Ctrl-C.
-            cls._made[key] = ref(node, partial(cls._made.pop, key))
-        return node
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Expression(metaclass=_Interned):
-    @cached_property
-    def free(self) -> frozenset[str]:
-        return frozenset().union(*(child.free for child in self.children))
-
-    @property
-    def arguments(self) -> tuple[Any, ...]:
-        return tuple([getattr(self, field.name) for field in fields(self)])
-
-    @cached_property
-    def children(self) -> tuple["Expression", ...]:
-        flat = (item for value in self.arguments for item in (value if isinstance(value, tuple) else [value]))
-        return tuple(item for item in flat if isinstance(item, Expression))
-
-    def with_children(self, change: Callable[["Expression"], "Expression"]) -> Self:
-        """The same node over changed children."""
-
-        def changed(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return tuple(map(changed, value))
-            return change(value) if isinstance(value, Expression) else value
-
-        return type(self)(*map(changed, self.arguments))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.arguments
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Probability(Expression):
     """A margin or conditional of source number `source`.
 
@@ -74,43 +27,33 @@ class Probability(Expression):
     interventions: Names
     pins: Pins
 
-    @cached_property
-    def free(self) -> frozenset[str]:
-        return frozenset(self.outcomes + self.conditions + self.interventions).difference(dict(self.pins))
-
-    children = ()
+    def _free(self) -> frozenset[str]:
+        named = frozenset(self.outcomes + self.conditions + self.interventions)
+        return named.difference(dict(self.pins)) if self.pins else named
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Product(Expression):
     """With no factors, the number 1."""
 
     factors: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Quotient(Expression):
     numerator: Expression
     denominator: Expression
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Binder(Expression):
     """A node that removes `variables`, which are all free in `body`."""
 
     variables: Names
     body: Expression
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return self.body.free.difference(self.variables)
-
-    @property
-    def children(self) -> tuple[Expression, ...]:
-        return (self.body,)
-
-    def with_children(self, change: Callable[[Expression], Expression]) -> Self:
-        return type(self)(self.variables, change(self.body))
 
 
 class Sum(Binder):
@@ -121,7 +64,7 @@ class AnyValue(Binder):
     """In every model of the graph the body is the same at all values of `variables`."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class At(Expression):
     """One entry of a solved table: `body` at the pinned values of some of its free variables.
 
@@ -131,12 +74,11 @@ class At(Expression):
     pins: Pins
     body: Expression
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return self.body.free.difference(dict(self.pins))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Solve(Expression):
     """The matrix product `left · matrix⁺ · right`.
 
@@ -154,14 +96,13 @@ class Solve(Expression):
     columns: Names
     link: Names
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         left = frozenset(self.columns) if self.left is None else self.left.free.difference(self.columns)
         right = frozenset(self.rows) if self.right is None else self.right.free.difference(self.rows)
         return left | self.matrix.free.difference(self.rows, self.columns) | right
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class ErrorRates(Expression):
     """P(rows | link), up to the order of the hidden link's states, as eigenvectors that sum to 1.
 
@@ -176,12 +117,11 @@ class ErrorRates(Expression):
     columns: Names
     link: Names
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return frozenset(self.rows + self.link)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class ContextRates(Expression):
     """P(rows | link, context), in one unknown basis of the hidden link for all values of the context.
 
@@ -195,8 +135,7 @@ class ContextRates(Expression):
     context: Names
     probes: Names
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return self.matrix.free.difference(self.columns, self.probes).union(self.link)
 
 
@@ -222,7 +161,7 @@ class InvariantBasis(ContextRates):
     """
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Raked(Expression):
     """The table over rows and columns that has the odds ratios of `odds`, and these two margins."""
 
@@ -233,20 +172,17 @@ class Raked(Expression):
     columns: Names
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Unknown(Expression):
     """The table that the nearest enclosing `Solution` solves for."""
 
     variables: Names
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return frozenset(self.variables)
 
-    children = ()
 
-
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Equation(Expression):
     """Two sides that are equal at all values of their free variables. Each is linear in the unknown, or
     does not hold it. Its table is their difference."""
@@ -259,7 +195,7 @@ class Proportion(Equation):
     """Each side is a product of two factors that are linear in the unknown, without a constant."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Solution(Expression):
     """The value of `target`, which is linear in `unknown` and must be the same at all solutions.
 
@@ -272,12 +208,11 @@ class Solution(Expression):
     target: Expression
     nullity: int | None
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return self.target.free
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Addition(Expression):
     """With no terms, the number 0."""
 
@@ -285,7 +220,7 @@ class Addition(Expression):
     subtracted: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Renamed(Expression):
     """`body`, in which each free variable of a pair (alias, variable) takes the value of the alias.
 
@@ -295,13 +230,12 @@ class Renamed(Expression):
     pairs: tuple[tuple[str, str], ...]
     body: Expression
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         alias_of = {variable: alias for alias, variable in self.pairs}
         return frozenset(alias_of.get(name, name) for name in self.body.free)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Indicator(Expression):
     """1 where the `names`, which are values of `variable`, equal each other and any `state`; else 0."""
 
@@ -309,12 +243,13 @@ class Indicator(Expression):
     names: Names
     state: str | None
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return frozenset(self.names)
 
 
 Rates = ErrorRates | ContextRates
+Indexed = Solve | Rates | Raked  # the nodes that read their operands as matrices
+_ALWAYS_CONDITIONAL = Rates | Solution
 ONE, ZERO = Product(()), Addition((), ())
 
 
@@ -327,11 +262,13 @@ def walk(root: Expression) -> Iterator[Expression]:
         for child in rest:
             if child not in seen:
                 seen.add(child)
-                stack.append((child, iter(child.children)))
-                break
+                if child.children:
+                    stack.append((child, iter(child.children)))
+                    break
+                yield child
         else:
             yield stack.pop()[0]
 
 
 def needs_condition(node: Expression) -> bool:
-    return isinstance(node, Rates | Solution) or isinstance(node, Solve) and bool(node.link)
+    return bool(node.link) if isinstance(node, Solve) else isinstance(node, _ALWAYS_CONDITIONAL)

@@ -45,6 +45,8 @@ class Joint(NamedTuple):
 
 def with_whole_joints(setting: Setting, expression: Expression, *, shorten: bool = True) -> Expression:
     """Without `shorten`, Σ_m P(y|m) P(m|x) is kept apart from P(y|x), as a listing needs."""
+    if not expression.children:
+        return expression
     nodes = list(walk(expression))
     joiner = _Joiner(setting, nodes, shorten)
     rewritten: dict[Expression, Expression] = {}

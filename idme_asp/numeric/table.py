@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
+from string import ascii_letters
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -62,8 +63,8 @@ class Table:
         distinct = list(dict.fromkeys(variables))
         if distinct == variables:
             return Table(variables, self.values)
-        numbers = list(map(distinct.index, variables))
-        return Table(distinct, np.einsum(self.values, numbers, list(range(len(distinct)))))
+        axes = "".join(ascii_letters[distinct.index(name)] for name in variables)
+        return Table(distinct, np.einsum(f"{axes}->{ascii_letters[: len(distinct)]}", self.values))
 
     def __repr__(self) -> str:
         labels = f", labels={self.labels}" if self.labels else ""

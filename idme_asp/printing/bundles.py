@@ -1,6 +1,6 @@
 """Bundles: long lists of variables that a formula only ever names together, and that get one symbol."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import count
 
 from idme_asp.expression.statement import Statement
@@ -10,13 +10,16 @@ from idme_asp.problem.distribution import Names
 FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 18
 
 
-def bundles_of(formula: Statement, nodes: Sequence[Expression], names: Collection[str]) -> dict[str, Names]:
-    """Each bundle under its symbol. `names` holds all variables in order."""
-    if not _is_long(names):
+def bundles_of(
+    formula: Statement, nodes: Sequence[Expression], in_order: Callable[[], Collection[str]]
+) -> dict[str, Names]:
+    """Each bundle under its symbol. `in_order` gives all variables, which is seldom needed."""
+    leaves = [node.free for node in nodes if not node.children and _is_long(node.free)]
+    if not leaves:
         return {}
-    used = frozenset[str]().union(*(node.free for node in nodes if not node.children))
-    bundles = [set(used.intersection(names))]
-    number_of = dict.fromkeys(bundles[0] if _is_long(bundles[0]) else (), 0)
+    names = in_order()
+    bundles = [set().union(*leaves).intersection(names)]
+    number_of = dict.fromkeys(bundles[0], 0)
     for listed in _lists(formula, nodes):
         if not number_of:
             return {}

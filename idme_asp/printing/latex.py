@@ -135,6 +135,7 @@ LATEX = Notation(
     pseudoinverse="%s^{+}",
     operator=r"\operatorname{%s}_{%s}",
     times=r"\cdot ",
+    ellipsis=r"{\ldots}",
 )
 # A browser has fonts for every script.
 MATHJAX = replace(LATEX, name=partial(_name, foreign=_as_it_is))

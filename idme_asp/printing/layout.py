@@ -34,6 +34,8 @@ from idme_asp.printing.parts import named_parts
 from idme_asp.printing.symbols import TOP, Scope, Symbols
 from idme_asp.problem.distribution import Names
 
+MOST_LISTED = 12
+
 
 class Binding(IntEnum):
     """How tightly a piece holds together. Where a tighter one is needed, it gets brackets."""
@@ -51,21 +53,18 @@ class Layout(Symbols):
 
     def __init__(self, formula: Statement, notation: Notation) -> None:
         query, root = formula.query, formula.expression
-        nodes = _walked(root)
-        parameters = query.axes
-        if query.mean:
-            nodes = _walked(root := mean_of(root, query))
-            if any(isinstance(node, Value) for node in nodes):
-                parameters = parameters[1:]
+        nodes = list(walk(root := mean_of(root, query) if query.mean else root))
         super().__init__(formula, notation, nodes)
         self.named = named_parts(nodes)
         self.parts: dict[Expression, str] = {}
         self.systems: dict[tuple[Unknown, tuple[Equation, ...]], str] = {}
         self.unwritten: deque[Callable[[], list[str]]] = deque()  # the definitions that are still owed
 
-        scope = self.binding(
-            TOP, (*parameters, *(name for name, _ in query.pins if name not in formula.aliases))
-        )
+        # A pinned role has no symbol, and nor has the outcome of a mean if a sum is to bind it.
+        unbound = [name for name, _ in query.pins if name in self.aliases]
+        if query.mean and any(isinstance(node, Value) for node in nodes):
+            unbound += query.outcomes
+        scope = self.binding(TOP, [name for name in query.variables if name not in unbound])
         self.head = self.distribution(query, scope)
         self.equations = [self._equation(self.head, root, scope)]
         while self.unwritten:
@@ -107,10 +106,21 @@ class Layout(Symbols):
     def _mention(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
         if node not in self.named:
             return self._spelled_out(node, scope)
+        return f"{self._part(node)}({self.listed(self.ordered(node.free), scope)})", Binding.ATOM
+
+    def _part(self, node: Expression) -> str:
         if node not in self.parts:
             self.parts[node] = self.notation.numbered % ("f", len(self.parts) + 1)
             self.unwritten.append(lambda: [self._definition(node)])
-        return f"{self.parts[node]}({self.listed(self.ordered(node.free), scope)})", Binding.ATOM
+        return self.parts[node]
+
+    def _is_margin_of_part(self, node: Sum) -> bool:
+        """Whether it is much shorter to name the arguments that are not summed over."""
+        count = len(node.variables)
+        if count <= MOST_LISTED or node.body not in self.named:
+            return False
+        count -= len(self.left_out.intersection(node.variables)) if self.left_out else 0
+        return count > max(MOST_LISTED, len(node.free))
 
     def _spelled_out(self, node: Expression, scope: Scope) -> tuple[str, Binding]:
         notation = self.notation
@@ -127,6 +137,10 @@ class Layout(Symbols):
                     return stacked, Binding.ATOM
                 sides = self._tight(*above, Binding.PRODUCT), self._tight(*below, Binding.ATOM)
                 return notation.fraction % sides, Binding.QUOTIENT
+            case Sum(variables, body) if self._is_margin_of_part(node):
+                self.has_ellipsis = True
+                shown = filter(None, [self.listed(self.ordered(node.free), scope), notation.ellipsis])
+                return f"{notation.sum(notation.ellipsis)} {self._part(body)}({','.join(shown)})", Binding.SUM
             case Sum(variables, body):
                 scope = self.binding(scope, variables)
                 sign = notation.sum(self.listed(variables, scope))
@@ -236,13 +250,6 @@ class Layout(Symbols):
         )
         indent = self.notation.words("  ")
         return [head, *(indent + self.piece(each, self.binding(scope, each.free)) for each in node.equations)]
-
-
-def _walked(root: Expression) -> list[Expression]:
-    nodes = list(walk(root))
-    for node in nodes:
-        node.free  # noqa: B018 (cached children first, or it would recurse as deep as the formula)
-    return nodes
 
 
 def layout_of(formula: Statement, notation: Notation) -> Layout:

@@ -50,7 +50,7 @@ def bundle_lines(symbols: Symbols) -> list[str]:
 
 
 def legend(symbols: Symbols) -> list[str]:
-    """Operators, stars and sources. The stars are known only once the formula has been written."""
+    """Operators, stars and sources. Stars and dots are known only once the formula has been written."""
     notation, sources = symbols.notation, symbols.formula.sources
     sentence, lines = notation.sentence, []
     for kind, (name, roles, meaning) in OPERATORS.items() if symbols.indexed else ():
@@ -58,6 +58,8 @@ def legend(symbols: Symbols) -> list[str]:
             lines.append(sentence(f"%s {meaning}", notation.operator % (name, roles)))
     for symbol in map(symbols.symbol, symbols.ordered(symbols.starred)) if symbols.starred else ():
         lines.append(sentence("%s is read at the value of %s", notation.starred % symbol, symbol))
+    if symbols.has_ellipsis:
+        lines.append(sentence("%s stands for the arguments that are not shown", notation.ellipsis))
     if len(sources) > 1:
         used = {
             (node.source, "E" if isinstance(node, Mean) else "P")

@@ -1,9 +1,7 @@
 """The formula of a mean as users write it: Σ_y y P(y|x,z) becomes E[y|x,z]. These nodes are only printed."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 from idme_asp.expression.build import parts
+from idme_asp.expression.node import node_kind
 from idme_asp.expression.tree import (
     ONE,
     Addition,
@@ -25,19 +23,17 @@ DEEPEST = 50
 class Mean(Probability):
     """The mean of its one outcome."""
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return frozenset(self.conditions + self.interventions).difference(dict(self.pins))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@node_kind
 class Value(Expression):
     """A variable as a number."""
 
     variable: str
 
-    @cached_property
-    def free(self) -> frozenset[str]:
+    def _free(self) -> frozenset[str]:
         return frozenset([self.variable])
 
 

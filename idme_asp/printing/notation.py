@@ -29,6 +29,7 @@ class Notation:
     pseudoinverse: str
     operator: str
     times: str
+    ellipsis: str
 
     def sentence(self, template: str, *pieces: str) -> str:
         """Prose with a piece of mathematics at each `%s`."""
@@ -60,4 +61,5 @@ TEXT = Notation(
     pseudoinverse="%s^+",
     operator="%s_{%s}",
     times="·",
+    ellipsis="…",
 )

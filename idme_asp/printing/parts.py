@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from idme_asp.expression.tree import (
     Equation,
     Expression,
-    Raked,
+    Indexed,
     Rates,
     Solution,
-    Solve,
     Unknown,
 )
 
@@ -27,13 +26,13 @@ def named_parts(nodes: Sequence[Expression]) -> set[Expression]:
     `nodes` holds each node once, children first. With the operands named, matrix products never nest, so
     each index belongs to the product that it stands in.
     """
-    uses = Counter(child for node in nodes for child in node.children)
+    operands = [child for node in nodes for child in node.children]
+    is_plain = len(operands) < len(nodes) <= MOST_DEPTH  # small, and nothing repeats
+    if is_plain and not any(isinstance(node, Indexed) for node in nodes):
+        return set()
+    uses = Counter(operands)
     named = {
-        child
-        for node in nodes
-        if isinstance(node, Solve | Rates | Raked)
-        for child in node.children
-        if not is_atom(child)
+        child for node in nodes if isinstance(node, Indexed) for child in node.children if not is_atom(child)
     }
     # What an unknown stands for depends on the system around it, so its holders stay in place.
     in_place: set[Expression] = set()

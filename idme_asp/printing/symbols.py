@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from idme_asp.expression.statement import Statement
-from idme_asp.expression.tree import Expression, Probability, Raked, Rates, Solve
+from idme_asp.expression.tree import Expression, Indexed, Probability, Raked
 from idme_asp.printing.bundles import bundles_of
 from idme_asp.printing.means import Mean
 from idme_asp.printing.notation import Notation
@@ -40,32 +40,32 @@ TOP = Scope({})
 class Symbols:
     def __init__(self, formula: Statement, notation: Notation, nodes: Sequence[Expression]) -> None:
         self.formula, self.notation, self.nodes = formula, notation, nodes
-        self.indexed = [node for node in nodes if isinstance(node, Solve | Rates | Raked)]
-        mentioned = [
-            *formula.query.variables,
-            *(name for given in formula.sources for name in given.variables),
-        ]
-        mentioned += formula.states
-        mentioned += [name for node in self.indexed if not isinstance(node, Raked) for name in node.link]
-        self.names = dict.fromkeys(mentioned)
+        self.indexed = [node for node in nodes if isinstance(node, Indexed)]
+        self.aliases = formula.aliases if formula.query.counterfactuals else {}
         self.starred: set[str] = set()  # the variables that have been written as `x*`
-        self.bundles = bundles_of(formula, nodes, self.names)
+        self.has_ellipsis = False
+        self.bundles = bundles_of(formula, nodes, lambda: self._position)
         # The first variable of a bundle is written as its symbol, and the others are left out.
         self._bundle_at = {members[0]: symbol for symbol, members in self.bundles.items()}
         self.left_out = {name for members in self.bundles.values() for name in members[1:]}
         self._plain = _Spellings(notation)
-        self._plain.update({name: notation.name(formula.aliases[name]) for name in formula.aliases})
+        for alias, variable in self.aliases.items():
+            self._plain[alias] = notation.name(variable)
         for name, symbol in self._bundle_at.items():
             self._plain[name] = notation.bundle % notation.name(symbol)
 
     @cached_property
     def _position(self) -> dict[str, int]:
-        return {name: at for at, name in enumerate(self.names)}
+        formula = self.formula
+        names = [name for given in (formula.query, *formula.sources) for name in given.variables]
+        names += formula.states
+        names += [name for node in self.indexed if not isinstance(node, Raked) for name in node.link]
+        return {name: at for at, name in enumerate(dict.fromkeys(names))}
 
     @cached_property
     def _has_capital_indices(self) -> bool:
         indices = {name for node in self.indexed for name in node.rows + node.columns} - self.left_out
-        return all(name == name.lower() for name in self.names) and all(
+        return all(name == name.lower() for name in self._position) and all(
             name != name.upper() and name == name.upper().lower() for name in indices
         )
 
@@ -77,7 +77,7 @@ class Symbols:
         """The scope in which each variable has a symbol that hides no other."""
         outer = scope.primes
         primes = {name: outer[name] + 1 if name in outer else 0 for name in variables}
-        if aliases := self.formula.aliases:
+        if aliases := self.aliases:
             most = dict(scope.most_primes)
             for name in sorted(primes.keys() & {*aliases, *aliases.values()}):
                 variable = aliases.get(name, name)
@@ -95,7 +95,7 @@ class Symbols:
             return notation.marked % self._plain[name]
         if name in self._bundle_at:
             return notation.bundle % notation.name(self._bundle_at[name].upper())
-        return notation.name(self.formula.aliases.get(name, name).upper())
+        return notation.name(self.aliases.get(name, name).upper())
 
     def listed(self, variables: Iterable[str], scope: Scope = TOP) -> str:
         plain, primes, pins, left_out = self._plain, scope.primes, scope.pins, self.left_out
@@ -108,13 +108,12 @@ class Symbols:
         )
 
     def distribution(self, of: Distribution | Probability, scope: Scope = TOP) -> str:
-        notation, is_leaf = self.notation, isinstance(of, Probability)
+        notation = self.notation
         if of.pins:
             scope = scope._replace(pins={**scope.pins, **dict(of.pins)})
         conditions = of.conditions
         if self.indexed:
             conditions = tuple(sorted(conditions, key=lambda name: scope.primes.get(name) != INDEX))
-        groups = of.outcomes, of.interventions, conditions
         if isinstance(of, Distribution) and of.counterfactuals:
             outcomes, fixed, given = (
                 self._events(of, of.outcomes, scope),
@@ -122,19 +121,24 @@ class Symbols:
                 self._events(of, conditions, scope),
             )
         elif self.formula.missing:
-            outcomes, fixed, given = (self._recorded(of, names, scope) for names in groups)
+            outcomes, fixed, given = (
+                self._recorded(of, names, scope) for names in (of.outcomes, of.interventions, conditions)
+            )
         else:
-            outcomes, fixed, given = [self.listed(names, scope) if names else "" for names in groups]
+            outcomes = self.listed(of.outcomes, scope)
+            fixed = self.listed(of.interventions, scope) if of.interventions else ""
+            given = self.listed(conditions, scope) if conditions else ""
         if fixed:
             given = f"{notation.do % fixed},{given}" if given else notation.do % fixed
         inside = f"{outcomes}{notation.bar}{given}" if given else outcomes
-        number = of.source if isinstance(of, Probability) else None
-        if isinstance(of, Mean) or not is_leaf and getattr(of, "mean", False):
-            return f"{self.letter('E', number)}[{inside}]"
-        return f"{self.letter('P', number)}({inside})"
+        if isinstance(of, Distribution):
+            return f"E[{inside}]" if of.mean else f"P({inside})"
+        if type(of) is Mean:
+            return f"{self.letter('E', of.source)}[{inside}]"
+        return f"{self.letter('P', of.source)}({inside})"
 
-    def letter(self, letter: str, source: int | None) -> str:
-        if source is None or len(self.formula.sources) == 1:
+    def letter(self, letter: str, source: int) -> str:
+        if len(self.formula.sources) == 1:
             return letter
         return self.notation.numbered % (letter, source + 1)
 

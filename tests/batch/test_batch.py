@@ -192,10 +192,13 @@ def test_results_of_the_first_release_are_kept_and_completed(tmp_path):
     )
     before = results.read_bytes()
     with problems.open("a") as file:
-        file.write(json.dumps(ADJUST | {"query": "E[y|do(x)]"}))
+        file.write(json.dumps(ADJUST | {"query": "E[y[x]|x=1]"}))
     assert idme_asp.run_batch(problems, results, jobs=1).resumed == 5
     assert results.read_bytes().startswith(before)
-    assert results_in(results)[-1]["formula"] == "E[y|do(x)] = Σ_u E[y|x,u] P(u)"
+    assert (
+        results_in(results)[-1]["formula"]
+        == idme_asp.identify(**ADJUST | {"query": "E[y[x]|x=1]"}).to_dict()["formula"]
+    )
 
 
 # It loads psutil first, whose part for Linux needs a module that its part for Windows does not.

@@ -81,3 +81,11 @@ def test_tikz_compiles_for_any_names_and_fits_the_page(tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout[-1500:]
+
+
+@pytest.mark.parametrize("query", ["E[y[x=1,m[x=0]]]", "P(y[x]|x)"])
+def test_counterfactual_queries_mark_the_variables_of_the_graph(query):
+    result = identify("c -> x; c -> y; x -> m; m -> y; x -> y", ["P(c,x,m,y)"], query)
+    marks = marks_of(read_graph(draw(result, format="dot")))
+    assert (marks.exposure, marks.outcome) == (("x",), ("y",))
+    assert "source P(c,x,m,y)" in draw(result, "derivation")

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from formula_samples import (
@@ -203,3 +204,13 @@ def test_wrapping_keeps_quoted_names_whole_and_loses_nothing():
     assert all(len(row) <= 100 and row.count('"') % 2 == 0 for row in rows)
     assert "".join(rows).replace(" ", "") == line.replace(" ", "")
     assert wrapped("x" * 300) == "x" * 300
+
+
+def test_margins_of_a_long_part_name_only_what_they_keep():
+    names = tuple(f"v{number}" for number in range(30))
+    chain = tree.Product(tuple(leaf(f"P({effect}|{cause})") for cause, effect in pairwise(names)))
+    ratio = tree.Quotient(tree.Sum(names[2:], chain), tree.Sum(names[1:], chain))
+    formula = Formula(parse_distribution("P(v1|v0)"), ratio, (Distribution(names),), {}, {})
+    lines = str(formula).splitlines()
+    assert lines[0] == "P(v1|v0) = [Σ_… f1(v1,v0,…)] / [Σ_… f1(v0,…)]"
+    assert lines[-1] == "  … stands for the arguments that are not shown"
