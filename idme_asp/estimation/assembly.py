@@ -7,7 +7,7 @@ import numpy as np
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.estimation.headline import adjustment_of
-from idme_asp.estimation.methods import Method, labels_shown
+from idme_asp.estimation.method import Method, labels_shown
 from idme_asp.estimation.numbers import Numbers
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.results import Estimate

@@ -6,7 +6,8 @@ from functools import cache
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation.cells.support import leaves_of
-from idme_asp.estimation.methods import Method, columns_of, is_countable, method_for, with_states
+from idme_asp.estimation.dispatch import is_countable, method_for
+from idme_asp.estimation.method import Method, columns_of, with_states
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.preferences import best_adjustment, cautious
 from idme_asp.expression.tree import Expression, walk

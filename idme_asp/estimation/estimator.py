@@ -5,22 +5,22 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from idme_asp.bounding.api import bounds_of
 from idme_asp.checks.findings import Finding
 from idme_asp.checks.reliance import review
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
-from idme_asp.estimation import regression
 from idme_asp.estimation.assembly import assembled, layout_of, withheld, without_formula
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
-from idme_asp.estimation.methods import Method, run, with_states
+from idme_asp.estimation.dispatch import run
+from idme_asp.estimation.method import Method, with_states
 from idme_asp.estimation.named.queries import ask_among
 from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.layout import Layout, check_reference, treatments_of
+from idme_asp.learning.learners import learner_for
 from idme_asp.listing import list_formulas
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
@@ -43,7 +43,7 @@ class Estimator:
     def __init__(self, dataset: Dataset, options: Options) -> None:
         self.dataset, self.options, self.chooser = dataset, options, Chooser(dataset, options)
         self.notes: list[str] = []
-        regression.learner_for(options.learner)
+        learner_for(options.learner)
         if options.among is not None:
             ask_among(dataset, options.among, options.reference)
 
@@ -165,6 +165,8 @@ class Estimator:
         notes = stratum_advice(failed.problem, options)
         if options.avoid:  # bounds would draw on all the data
             return replace(found, notes=(*found.notes, *notes))
+        from idme_asp.bounding.api import bounds_of
+
         try:
             bounds = bounds_of(
                 self.dataset,

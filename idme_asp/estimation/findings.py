@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from idme_asp.bounding.results import Bounds
 from idme_asp.checks.findings import Finding
 from idme_asp.estimation.numbers import Inverse
 from idme_asp.inference.contrasts import Contrast, Row
 from idme_asp.inference.settings import Settings
 from idme_asp.numeric.table import Array
 from idme_asp.result import Result
+
+if TYPE_CHECKING:
+    from idme_asp.bounding.results import Bounds
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +30,7 @@ class Findings:
     description: str = ""  # of the method
     assumptions: tuple[str, ...] = ()  # those of the method, beyond the graph and the formula's conditions
     misfits: tuple[Finding, ...] = ()  # where the data contradict the graph
-    bounds: Bounds | None = None  # if there is no formula
+    bounds: "Bounds | None" = None  # if there is no formula
     # Over the answer's axes, then the estimate and its resamples. NaN where a number is withheld.
     draws: Array | None = field(default=None, compare=False)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from idme_asp.bounding.report import report as bounds_report
 from idme_asp.data.labels import listed
 from idme_asp.estimation.findings import Findings, SideBySide
 from idme_asp.estimation.headline import headline
@@ -18,6 +17,8 @@ WITHHELD = "UNRELIABLE: where a row says withheld, the data do not support a num
 def estimate_report(estimate: Findings) -> list[Block]:
     bounds: list[Block] = []
     if estimate.bounds:
+        from idme_asp.bounding.report import report as bounds_report
+
         bounds = [Paragraph("" if estimate.bounds.refuted else BOUNDS), *bounds_report(estimate.bounds)]
     result = Verbatim(str(estimate.result))
     method = [f"by {estimate.method}: {estimate.description}"] if estimate.method else []

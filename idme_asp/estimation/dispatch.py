@@ -2,64 +2,23 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.data.margins import MOST_CELLS
 from idme_asp.data.variables import Kind
 from idme_asp.errors import InputError
-from idme_asp.estimation import regression
 from idme_asp.estimation.cells.counting import by_cells, needs_of
 from idme_asp.estimation.cells.pooling import merged
-from idme_asp.estimation.cells.support import covariates_of, has_chance_gaps, leaves_of, thinness
-from idme_asp.estimation.numbers import REGRESSION, Fault, Numbers
+from idme_asp.estimation.cells.support import covariates_of, has_chance_gaps, thinness
+from idme_asp.estimation.method import Method, columns_of, links_of, with_states
+from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.options import Options
 from idme_asp.explanation.words import spoken
-from idme_asp.expression.tree import Rates, Solution, Solve, walk
 from idme_asp.formula import Formula
 from idme_asp.problem.distribution import named_in
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
-
-
-@dataclass(frozen=True)
-class Method:
-    """How the formula of `result` is to be estimated: by `plan`, by cells without one, or not at all."""
-
-    result: Result
-    formula: Formula  # with people merged over the variables that do not matter
-    avoided: frozenset[str]
-    plan: regression.Plan | None = None
-    reason: str = ""  # why cells would not do
-    obstacle: str = ""  # why nothing would, and what would work
-
-
-def with_states(problem: Problem, dataset: Dataset) -> Problem:
-    """The problem with all that the data have shown of their variables so far."""
-    known = dataset.with_states
-    return replace(problem, states=known.states, continuous=known.continuous)
-
-
-def columns_of(formula: Formula) -> set[str]:
-    """The variables that are read for the formula. Pins of a source only pick its rows."""
-    query, names = formula.query, set()
-    for leaf in leaves_of(formula.expression):
-        picked = dict(formula.sources[leaf.source].pins)
-        names |= {*leaf.outcomes, *(n for n in leaf.conditions + leaf.interventions if n not in picked)}
-    return names.union(map(query.variable_of, query.axes)).intersection(named_in(formula.sources))
-
-
-def labels_shown(dataset: Dataset, method: Method) -> dict[str, tuple[str, ...]]:
-    names = columns_of(method.formula).union(*(method.plan.columns.values() if method.plan else ()))
-    kinds = dataset.kinds(sorted(names))
-    return {name: kind.labels for name, kind in kinds.items() if kind.labels}
-
-
-def links_of(formula: Formula) -> set[str]:
-    """The variables on whose numbers of states the formula's inverses rest."""
-    nodes = list(walk(formula.expression))
-    links = {name for node in nodes if isinstance(node, Solve | Rates) for name in node.link}
-    return links.union(*(node.unknown.variables for node in nodes if isinstance(node, Solution)))
 
 
 def is_countable(dataset: Dataset, result: Result) -> bool:
@@ -108,7 +67,9 @@ def run(dataset: Dataset, methods: Sequence[Method], options: Options) -> list[N
     methods = [method if method.plan else _planned(dataset, method, reason) for method in methods]
     if counted and any(method.obstacle for method in methods):
         return counted
-    fitted = _by_regression(dataset, methods, options)
+    from idme_asp.estimation.by_regression import by_regression
+
+    fitted = by_regression(dataset, methods, options)
     return counted if counted and any(each.causes for each in fitted) else fitted
 
 
@@ -158,33 +119,10 @@ def _undeclared(formula: Formula, known: Problem) -> str:
 
 
 def _planned(dataset: Dataset, method: Method, reason: str) -> Method:
-    query, problem = method.formula.query, method.result.problem
-    # A plan may draw on more columns than the formula prints, so it must not see the avoided ones.
-    sources = tuple(
-        source._replace(
-            outcomes=tuple(n for n in source.outcomes if n.removesuffix("*") not in method.avoided)
-        )
-        for source in problem.sources
-    )
-    dataset.kinds(columns_of(method.formula))
-    sizes = {name: len(labels) for name, labels in dataset.labels.items()}
-    tabular = {*map(query.variable_of, query.variables), *dict(query.named_states)}
-    tabular -= {query.variable_of(query.outcomes[0])} if query.mean else set()
-    tabular |= {name for source in sources for name, _ in source.pins} | problem.missing.keys()
-    rowless = [number for number in range(len(sources)) if dataset.is_exact(number)]
-    try:
-        plan = regression.plan(
-            replace(with_states(problem, dataset), sources=sources),
-            method.formula,
-            named_in(sources).keys() - tabular,
-            rowless,
-            labelled=sizes,
-        )
-    except regression.NoEstimator as error:
-        return replace(method, reason=reason, obstacle=f"counting will not do, since {reason}; {error}")
-    for number, names in plan.columns.items():
-        dataset.records(number, names)
-    return replace(method, plan=plan, reason=reason)
+    """Regression is loaded only here, since that takes longer than most counts do."""
+    from idme_asp.estimation.by_regression import planned
+
+    return planned(dataset, method, reason)
 
 
 def _hope(dataset: Dataset, method: Method, counted: Numbers) -> str:
@@ -197,47 +135,4 @@ def _hope(dataset: Dataset, method: Method, counted: Numbers) -> str:
         "a few rare strata lack a match"
         if counted.faults and has_chance_gaps(method.formula, dataset)
         else ""
-    )
-
-
-def _by_regression(dataset: Dataset, methods: Sequence[Method], options: Options) -> list[Numbers]:
-    resamples, seed, _ = options.settings
-    fits = [_fitted(dataset, method, method.plan, options) for method in methods if method.plan]
-    shared = regression.jointly(fits, resamples, seed) if len(fits) > 1 else [each.values for each in fits]
-    finished = zip(fits, shared, strict=True)
-    found = []
-    for method in methods:
-        if not method.plan:
-            found.append(Numbers(None, REGRESSION, "", (method.obstacle,)))
-            continue
-        fitted, values = next(finished)
-        is_overlap = fitted.causes and not method.formula.conditions
-        found.append(
-            Numbers(
-                values,
-                REGRESSION,
-                f"{fitted.method}, since {method.reason}",
-                tuple(fitted.causes),
-                frozenset([Fault.OVERLAP] if is_overlap else []),
-                tuple(fitted.assumptions),
-                tuple(fitted.notes),
-            )
-        )
-    return found
-
-
-def _fitted(dataset: Dataset, method: Method, plan: regression.Plan, options: Options) -> regression.Fitted:
-    exact = [leaf for leaf in leaves_of(method.formula.expression) if dataset.is_exact(leaf.source)]
-    records = {number: dataset.records(number, names) for number, names in plan.columns.items()}
-    if exact:
-        dataset.count(map(dataset.need_of, exact))
-    return regression.fit(
-        plan,
-        records,
-        {name: kind.labels for name, kind in dataset.kinds(plan.axes).items() if kind.labels},
-        lambda leaf: dataset.leaf(leaf, dataset.observed),
-        learner=options.learner,
-        seed=options.settings.seed,
-        resamples=options.settings.resamples,
-        progress=options.progress,
     )
