@@ -48,7 +48,7 @@ class _Diagnosis:
             return
         found = self._obstacle(list(self.held), self.mentioned)
         if found and (path := self._confounding(found)):
-            source = next(each for each, hedge in zip(self.held, found.hedges, strict=False) if hedge)
+            source = list(self.held)[min(found.hedges)]
             yield self._confounded(path, source, self.mentioned)
         elif together:
             yield self._fault_of(together[0])
@@ -75,7 +75,7 @@ class _Diagnosis:
 
     def _confounding(self, found: Obstacle) -> Path | None:
         """A path of hidden causes within a hedge, from a treatment to the factor that it spoils."""
-        if not (hedge := next(filter(None, found.hedges), 0)):
+        if not (hedge := next(iter(found.hedges.values()), 0)):
             return None
         seen, factor = hedge & ~found.hidden, found.factor.variables
         edges = self.edges.cut(into=self.graph.everything & ~hedge, out_of=~(hedge & found.hidden))

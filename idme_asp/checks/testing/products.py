@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
 
 from idme_asp.checks.testing.sample import UNCLUSTERED, Array, Sample
 
@@ -41,6 +40,8 @@ class Products:
         No variance is taken to be below that under independence. Rare values that have not yet met would
         otherwise pass for a precise misfit.
         """
+        from scipy.special import chdtrc, fdtrc  # slow to load, and most estimates test nothing
+
         means = self.means[chosen]
         if len(means) == 1:
             squares = means**2 / (max(self._covariance[chosen, chosen][0], 1) + self._fit_variance)
