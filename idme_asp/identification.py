@@ -1,19 +1,22 @@
 """From a problem to a result."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from idme_asp.counterfactuals import counterfactual_result
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal
-from idme_asp.kernel.verify import verify
+from idme_asp.kernel.verify import Verifier
 from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.result import Result, Status
 from idme_asp.search.avoiding import omitted_by, setting_without
 from idme_asp.search.budget import Budget, OutOfTime
-from idme_asp.search.engine import BY_COVER, STRATEGIES, Proposal, Strategy, proposals
+from idme_asp.search.engine import Proposal, Strategy, proposals
 from idme_asp.search.state import Findings, Search
+from idme_asp.search.strategies import BY_COVER, STRATEGIES
 from idme_asp.search.studies.backdoor import designs
 
 
@@ -122,10 +125,12 @@ def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | 
 
 def verified(found: Iterable[Proposal], budget: Budget, *, shorten: bool = True) -> Iterator[Result]:
     """A result for each proposal that the kernel accepts. There is no other way to a formula."""
-    for setting, last in found:
-        try:
-            derivation = verify(setting, last, shorten=shorten, check_time=budget.check_time)
-        except Refusal:
-            continue
-        status = Status.IDENTIFIED_IF if derivation.last.assumptions else Status.IDENTIFIED
-        yield Result(setting.problem, status, derivation.formula, derivation)
+    for setting, group in groupby(found, itemgetter(0)):
+        verifier = Verifier(setting, shorten=shorten, check_time=budget.check_time)
+        for _, last in group:
+            try:
+                derivation = verifier.verify(last)
+            except Refusal:
+                continue
+            status = Status.IDENTIFIED_IF if derivation.last.assumptions else Status.IDENTIFIED
+            yield Result(setting.problem, status, derivation.formula, derivation)

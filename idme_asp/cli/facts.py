@@ -10,8 +10,9 @@ from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Setting
 from idme_asp.problem.bits import members
 from idme_asp.search.budget import Budget, OutOfTime
-from idme_asp.search.engine import STRATEGIES, proposals
+from idme_asp.search.engine import proposals
 from idme_asp.search.state import Search
+from idme_asp.search.strategies import STRATEGIES
 from idme_asp.search.studies.cover import Cover
 from idme_asp.search.studies.gaps import lacking
 from idme_asp.search.studies.pool import Pool

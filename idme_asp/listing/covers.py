@@ -10,8 +10,8 @@ from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
 from idme_asp.problem.term import Term
 from idme_asp.search.budget import Budget
-from idme_asp.search.engine import JOINS
 from idme_asp.search.solver import Solver, atom, numbers
+from idme_asp.search.strategies import JOINS
 from idme_asp.search.studies.cover import Cover
 from idme_asp.search.studies.pool import Pool, Study
 

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from idme_asp.kernel.rules.calculus import source
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import in_order
-from idme_asp.search.engine import BY_CLOSURE, Proposal, proposals
+from idme_asp.search.engine import Proposal, proposals
 from idme_asp.search.state import Search
+from idme_asp.search.strategies import BY_CLOSURE
 
 Ban = tuple[str, str | int]  # a kind, and the rule, the source's number or the variable's name
 _KINDS = ("rule", "source", "name")

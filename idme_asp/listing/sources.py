@@ -11,7 +11,8 @@ from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result, Status
 from idme_asp.search.budget import Budget, OutOfTime
-from idme_asp.search.engine import STRATEGIES, Strategy
+from idme_asp.search.engine import Strategy
+from idme_asp.search.strategies import STRATEGIES
 
 
 class SourceSets(list[tuple[str, ...]]):

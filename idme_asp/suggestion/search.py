@@ -13,7 +13,8 @@ from idme_asp.problem.bits import members
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
 from idme_asp.search.budget import Budget
-from idme_asp.search.engine import BY_STUDIES, STRATEGIES, Strategy
+from idme_asp.search.engine import Strategy
+from idme_asp.search.strategies import BY_STUDIES, STRATEGIES
 from idme_asp.suggestion.additions import CENSUS, EXPERIMENT, MEASURE, VALIDATION, Addition, extended
 from idme_asp.suggestion.costs import Costs
 from idme_asp.suggestion.suggestions import Suggestion, cost_of, parts_of
