@@ -55,17 +55,17 @@ class SlopeFit:
                 "from 0. Stronger proxies or more people would help"
             )
             return np.zeros(w.shape)
-        if (rest := scores[1:, 1:]).size and rest.sum() > chdtri(rest.size, REFUTED):
+        while (scores := scores[1:, 1:]).size and scores.sum() > chdtri(scores.size, REFUTED):
             found = (
                 f"the proxies {self.node.text} are related along a further direction{where}, with a "
                 f"correlation of {correlations[rank]:.2f}"
             )
             if self.node.exact:
                 self.faults[arm] = f"{found}, which so few hidden states cannot explain. Declare more states"
-            else:
-                self.notes.append(
-                    f"{found}: they depend on the hidden cause in a curved way, or on a second one"
-                )
+                break
+            # If the declaration holds, any direction gives a bridge. If not, this one is needed.
+            self.notes.append(f"{found}, as if there were another hidden cause; it is adjusted for too")
+            rank += 1
         return np.asarray((z[:, :rank] * share[:, None] / correlations[:rank]) @ directions[:, :rank].T)
 
     def _scores(self, places: Index, share: Array, w: Array, z: Array) -> Array:
