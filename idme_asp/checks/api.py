@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
+from idme_asp.bounding.inequalities import inequality_claims, inequality_tests
 from idme_asp.checks.claims.agreements import agreements_among
+from idme_asp.checks.claims.claim import Inequality
 from idme_asp.checks.claims.frame import frames_of
 from idme_asp.checks.claims.independences import independences_in
 from idme_asp.checks.claims.ranks import ranks_in
@@ -79,7 +81,7 @@ def _implied(keys: Mapping[str, Any], level: float) -> Report:
         sketch, keys.get("data"), any_query, keys.get("states"), keys.get("missing"), labelled=True
     )
     _measured(problem)
-    tests = tuple(map(Finding, claims_of(problem)))
+    tests = tuple(map(Finding, [*claims_of(problem), *map(Inequality, inequality_claims(problem))]))
     return Report(tests, (), level, tuple(map(str, problem.sources)), None, ())
 
 
@@ -89,7 +91,11 @@ def _tested(dataset: Dataset, level: float) -> Report:
     }
     problem = dataset.with_states
     claims = claims_of(problem, faults)
-    findings = Examination(dataset, claims).findings(claims, level)
+    inequalities = [
+        Finding(Inequality(test.claim, test.variables, test.suspects), test.misfit, test.p_value)
+        for test in inequality_tests(dataset)
+    ]
+    findings = Examination(dataset, claims).findings(claims, level, inequalities)
     mends = tuple(mends_for(problem, findings))
     explained = {finding.claim: finding for mend in mends for finding in mend.explains}
     notes = [

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -11,11 +10,9 @@ from idme_asp.checks.claims.claim import Agreement, columns_of
 from idme_asp.checks.claims.frame import Frame, frames_of
 from idme_asp.checks.claims.independences import independences_in
 from idme_asp.checks.findings import Equality, Examination, Finding, strength
-from idme_asp.checks.mending import can_add, mends_for, with_arrows
+from idme_asp.checks.mending import mends_for, with_arrows
+from idme_asp.checks.voiding import Reliance
 from idme_asp.data.dataset import Dataset
-from idme_asp.explanation.independences import Independence
-from idme_asp.explanation.paths import Edges
-from idme_asp.explanation.steps import independences_used
 from idme_asp.expression.tree import Probability, walk
 from idme_asp.problem.graph import Edge, Graph
 from idme_asp.problem.problem import Problem
@@ -28,61 +25,16 @@ LEAST_CORRELATION = 0.05
 
 @dataclass(frozen=True)
 class Review:
-    misfits: tuple[
-        Finding, ...
-    ] = ()  # the strongest for each missing arrow, and those that no arrow explains
+    # The strongest for each missing arrow, and those that no arrow explains.
+    misfits: tuple[Finding, ...] = ()
     mended: Problem | None = None  # with those arrows; None if they do not explain all misfits
-
-
-class _Separation:
-    """A d-separation that a derivation uses, ready to be asked whether a new arrow would end it."""
-
-    def __init__(self, graph: Graph, used: Independence) -> None:
-        mask = graph.mask
-        self.groups, self.given = [mask(group) for group in used.groups], mask(used.given)
-        self.cuts = mask(used.no_edges_into), mask(used.no_edges_out_of), mask(used.only_towards) or -1
-        self.edges = Edges.of(graph).cut(*self.cuts)
-        self.reaches = [group | self.edges.reached(group, self.given) for group in self.groups]
-
-    def is_ended_by(self, cause: int, effect: int) -> bool:
-        into, out_of, towards = self.cuts
-        if cause & self.given or effect & into or cause & out_of and effect & towards:
-            return False
-        if sum(bool(reach & (cause | effect)) for reach in self.reaches) < 2:
-            return False
-        edges, everyone = self.edges.with_arrow(cause, effect), sum(self.groups)
-        return any(edges.reached(group, self.given) & everyone for group in self.groups[:-1])
 
 
 def review(dataset: Dataset, result: Result) -> Review:
     """The claims that fail by enough to matter, among those whose arrow would void the derivation."""
     if not result.formula:
         return Review()
-    problem, graph, edges = result.problem, result.problem.graph, Edges.of(result.problem.graph)
-    # The graph of a split derivation has copies of the treatments, so there every arrow is taken to matter
-    # that ends at a treatment or at one of its effects.
-    is_split = bool(result.reduced and result.reduced.reduction.split)
-    used = [
-        each for derivation in result.derivations if not is_split for each in independences_used(derivation)
-    ]
-    separations = [_Separation(graph, each) for each in dict.fromkeys(used)]
-    # Users know what their treatment affects, unless they left out its effect on the outcome altogether.
-    treatments, outcomes = _treatments(problem), _outcomes(problem)
-    affected = edges.descendants(treatments)
-    may_be_affected = affected | edges.ancestors(outcomes & ~affected)
-
-    @cache
-    def voids(arrow: Edge) -> bool:
-        cause, effect = map(graph.bit.__getitem__, arrow)
-        return (
-            bool(effect & may_be_affected or not cause & affected)
-            and (
-                bool(effect & affected)
-                if is_split
-                else any(each.is_ended_by(cause, effect) for each in separations)
-            )
-            and can_add(graph, edges, arrow)
-        )
+    problem, graph, voids = result.problem, result.problem.graph, Reliance(result).voids
 
     def claims_in(frames: list[Frame]) -> Iterator[Equality]:
         for frame in frames:
@@ -108,16 +60,6 @@ def review(dataset: Dataset, result: Result) -> Review:
     unexplained = sorted((each for each in failures if each.claim not in settled), key=strength)
     mended = with_arrows(problem, [mend.arrow for mend in mends]) if mends and not unexplained else None
     return Review((*(mend.explains[0] for mend in mends), *unexplained), mended)
-
-
-def _treatments(problem: Problem) -> int:
-    query = problem.query
-    settings = (name for each in query.counterfactuals for name, _ in each.all_settings())
-    return problem.graph.mask({*query.interventions, *settings})
-
-
-def _outcomes(problem: Problem) -> int:
-    return problem.graph.mask(set(map(problem.query.variable_of, problem.query.outcomes)))
 
 
 def _pair(graph: Graph, first: int, second: int) -> Edge:

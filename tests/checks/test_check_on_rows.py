@@ -133,3 +133,15 @@ def test_bad_input_is_refused():
         check(CHAIN, level=5)
     with pytest.raises(InputError, match="at most 300"):
         check("; ".join(f"v{number}" for number in range(301)))
+
+
+def test_an_instrument_that_moves_the_outcome_too_far_fails_its_inequalities():
+    def report(direct):
+        rng = np.random.default_rng(0)
+        z, u = rng.integers(2, size=(2, 3000))
+        x = coin(rng, z + u)
+        frame = pd.DataFrame({"z": z, "x": x, "y": coin(rng, x + u - 1 + direct * (2 * z - 1))})
+        return check("z -> x; x -> y; x <-> y", frame)
+
+    assert [test.claim.kind for test in report(0).tests] == ["inequality"] and not report(0).refuted
+    assert [mend.arrow for mend in report(3).mends] == [("z", "y")]

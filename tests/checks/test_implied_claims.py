@@ -41,7 +41,7 @@ def test_no_claim_is_false_in_a_model_of_the_graph():
         states = {name: len(model.labels[name]) for name in problem.graph.names}
         used = {r: name for r, name in problem.missing.items() if f"{name}*" in str(keys["data"])}
         for test in check(keys["graph"], model.tables(), states=states, missing=used).tests:
-            assert (test.size or 0) < 1e-6, (keys, test)
+            assert (test.size or 0) < 1e-6 and not test.fails, (keys, test)
             kinds[test.claim.kind] += test.size is not None
             kinds["with gaps"] += bool(getattr(test.claim, "recorded", ()))
     assert all(kinds[kind] >= 3 for kind in ("independence", "verma", "agreement", "rank", "with gaps")), (

@@ -1,11 +1,22 @@
 """`review` tests what a formula rests on, and nothing else."""
 
+import os
+
 import numpy as np
 import pandas as pd
 
+from idme_asp.checks.api import claims_of
+from idme_asp.checks.mending import can_add, with_arrows
 from idme_asp.checks.reliance import review
+from idme_asp.checks.voiding import Reliance
 from idme_asp.data.opening import open_dataset
+from idme_asp.experiments.families import generate
 from idme_asp.identification import solve
+from idme_asp.models.check import compared
+from idme_asp.problem.files import problem_from_dict
+
+PROBLEMS = int(os.environ.get("IDME_PROBLEMS", 60))
+SEED = int(os.environ.get("IDME_SEED", 0))
 
 
 def reviewed(graph, tables, query="P(y|do(x))"):
@@ -70,3 +81,19 @@ def test_populations_that_differ_where_the_graph_says_they_do_not_get_an_arrow()
 def test_the_claims_behind_a_counterfactual_formula_are_tested_too():
     _, found = reviewed("c -> y; x -> y", confounded(), "P(y[x=0]|x=1)")
     assert [misfit.arrow for misfit in found.misfits] == [("c", "x")]
+
+
+def test_each_arrow_that_makes_a_formula_wrong_is_said_to_void_it():
+    """Among the arrows whose absence some test could show."""
+    wrong = 0
+    for keys in (keys for family in ("classic", "sources") for keys in generate(family, 5, PROBLEMS, SEED)):
+        result = solve(problem := problem_from_dict(keys), rules=[])
+        if not result.formula:
+            continue
+        reliance = Reliance(result)
+        for arrow in dict.fromkeys(arrow for claim in claims_of(problem) for arrow in claim.suspects):
+            if can_add(problem.graph, reliance.edges, arrow) and not reliance.voids(arrow):
+                is_wrong = compared(with_arrows(problem, [arrow]), result.formula).fault
+                assert not is_wrong or not reliance.is_plausible(arrow), (keys, arrow)
+            wrong += reliance.voids(arrow)
+    assert wrong
