@@ -41,7 +41,7 @@ def assembled(
     notes = (*notes, *_on_marks(method), *dataset.notes())
     found = Estimate(method.result, options.settings, notes=notes, samples=dataset.samples())
     if numbers is None or numbers.values is None:
-        return replace(found, causes=numbers.causes if numbers else (method.obstacle,))
+        return replace(found, causes=numbers.causes if numbers else (method.obstacle,), samples={})
     states = labels_shown(dataset, method)
     layout, level = layout_of(method.result.problem, dataset, options), options.settings.level
     rows = rows_of(layout, numbers.values, level)

@@ -164,7 +164,7 @@ class Estimator:
             return odds
         notes = stratum_advice(failed.problem, options)
         if options.avoid:  # bounds would draw on all the data
-            return replace(found, notes=(*found.notes, *notes))
+            return found
         from idme_asp.bounding.api import bounds_of
 
         try:

@@ -29,11 +29,17 @@ def headline(estimate: Findings) -> str:
         return ""  # several worlds take more than a sentence
     _, outcome, treatment, reference, stratum, _ = differences[0]
     quantity = f"the mean of {query.outcomes[0]}" if query.mean else f"the risk of {assignments(outcome)}"
+    formula = estimate.result.formula
+    if formula and formula.expression.free.isdisjoint(treatment):
+        return (
+            f"By the graph, {spoken(treatment)} makes no difference to {quantity}. "
+            "That is assumed, not estimated; to estimate it, draw the arrow."
+        )
     point, lower, upper = numbers(*value)
     within = where(query, stratum, " ")
     size = f"by {point} ({estimate.settings.level * 100:g}% interval {lower} to {upper})"
     first, second = assignments(treatment), assignments(reference)
-    if estimate.result.formula and (covariates := adjustment_of(estimate.result.formula)):
+    if formula and (covariates := adjustment_of(formula)):
         size += f", adjusted for {spoken(covariates, most=10)}"
     if treatment.keys() <= set(query.interventions):
         has_more = estimate.result.conditions or estimate.assumptions

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from idme_asp.estimation.options import Options
+from idme_asp.explanation.words import spoken
 from idme_asp.identification import solve
 from idme_asp.inference.contrasts import Contrast, interval, measured
 from idme_asp.inference.layout import ODDS_RATIO, Layout, treatments_of
@@ -41,7 +42,7 @@ def odds_ratios(layout: Layout, mirror: Distribution, shares: Array, level: floa
 def stratum_advice(problem: Problem, options: Options) -> tuple[str, ...]:
     """Names a query whose odds ratios, within strata of covariates, the data do give."""
     graph, query = problem.graph, problem.query
-    if query.counterfactuals:
+    if query.counterfactuals or options.avoid:
         return ()
     measured = graph.mask({name.removesuffix("*") for source in problem.sources for name in source.axes})
     pinned = graph.mask({name for source in problem.sources for name, _ in source.pins})
@@ -60,7 +61,9 @@ def stratum_advice(problem: Problem, options: Options) -> tuple[str, ...]:
             covariates, mirror = covariates & ~graph.bit[name], fewer
     if not covariates or not solve(replace(problem, query=mirror), options.rules, options.time_limit).formula:
         return ()
+    numeric = [name for name in graph.named(covariates) if name in problem.continuous]
+    first = f"cut {spoken(numeric)} into a few groups, and " * bool(numeric)
     return (
-        f"the data do give odds ratios within strata of {', '.join(graph.named(covariates))}: ask for "
+        f"the data do give odds ratios within strata of {', '.join(graph.named(covariates))}: {first}ask for "
         f"{within(covariates)}, or, with more than two states, for {mirror}",
     )

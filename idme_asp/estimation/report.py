@@ -1,13 +1,16 @@
 """What an estimate says, in the order that a reader needs it: the answer, then how it was reached."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from idme_asp.data.labels import listed
 from idme_asp.estimation.findings import Findings, SideBySide
 from idme_asp.estimation.headline import headline
 from idme_asp.estimation.numbers import Inverse
+from idme_asp.explanation.words import joined
 from idme_asp.inference.document import Block, Grid, Paragraph, Section, Verbatim
 from idme_asp.inference.text import assignments, cell_name, compared, interval_text
+from idme_asp.problem.names import quoted
 
 MOST_INVERSES, MOST_SINGULAR_VALUES, MOST_STATES, FORMULAS_A_TABLE = 12, 6, 12, 2
 BOUNDS = "BOUNDS, not an estimate: there is no formula, so here is the range that the data allow."
@@ -19,7 +22,8 @@ def estimate_report(estimate: Findings) -> list[Block]:
     if estimate.bounds:
         from idme_asp.bounding.report import report as bounds_report
 
-        bounds = [Paragraph("" if estimate.bounds.refuted else BOUNDS), *bounds_report(estimate.bounds)]
+        noted = replace(estimate.bounds, notes=(*estimate.notes, *estimate.bounds.notes))
+        bounds = [Paragraph("" if estimate.bounds.refuted else BOUNDS), *bounds_report(noted)]
     result = Verbatim(str(estimate.result))
     method = [f"by {estimate.method}: {estimate.description}"] if estimate.method else []
     return [
@@ -33,7 +37,7 @@ def estimate_report(estimate: Findings) -> list[Block]:
         Section("Method", [*method, *(f"assumed: {each}" for each in estimate.assumptions)]),
         Section("Data", [] if bounds else data_lines(estimate)),
         Section("Inverses", list(_inverses(estimate.inverses))),
-        Section("Notes", estimate.notes),
+        Section("Notes", [] if bounds else estimate.notes),
     ]
 
 
@@ -81,7 +85,10 @@ def _verdicts(comparison: SideBySide) -> Iterator[str]:
 
 def _misfits(estimate: Findings) -> list[str]:
     lines = list(map(str, estimate.misfits))
-    return lines + ["the formula below does not rest on this"] * bool(lines and estimate.method)
+    arrows = joined(dict.fromkeys(" -> ".join(map(quoted, m.arrow)) for m in estimate.misfits if m.arrow))
+    if lines and estimate.method:
+        return [*lines, f"so the formula below was chosen for the graph with {arrows} added"]
+    return lines + [f"adding {arrows} to the graph would explain that"] * bool(arrows)
 
 
 def _table(estimates: Sequence[Findings], titles: Sequence[str], footer: Iterable[list[str]] = ()) -> Grid:

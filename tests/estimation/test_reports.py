@@ -77,3 +77,9 @@ def test_a_mean_in_json_and_csv(tmp_path, capsys):
 def test_a_marked_set_that_is_not_the_one_used_is_pointed_out():
     graph = "dag { x [exposure]; y [outcome]; c [adjusted]; x -> c -> y; x -> y }"
     assert any("marks c as adjusted" in note for note in estimate(graph, study()[1]).notes)
+
+
+def test_a_difference_that_the_graph_rules_out_is_not_called_an_estimate():
+    _, frame, query = study()
+    found = estimate("c -> y; x", frame.assign(x=frame.x[::-1].to_numpy()), query)
+    assert found.risk_difference == (0, 0, 0) and "assumed, not estimated" in " ".join(str(found).split())

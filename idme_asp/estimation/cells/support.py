@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from idme_asp.data.dataset import Dataset
-from idme_asp.expression.tree import Expression, Probability, Rates, Solve, walk
+from idme_asp.expression.tree import AnyValue, Expression, Probability, Rates, Solve, walk
 from idme_asp.formula import Formula
 from idme_asp.inference.layout import treatments_of
 from idme_asp.numeric.table import Array, Table
@@ -48,12 +48,22 @@ def strata_a_person(formula: Formula, dataset: Dataset) -> float:
 
 
 def _occupancy(formula: Formula, dataset: Dataset) -> Iterator[tuple[int, Array, Array]]:
-    """For each term: its strata of covariates, and for each group its people and its strata with any."""
+    """For each term: its strata of covariates, and for each group its people and its strata with any.
+
+    The first number leaves out the variables that are pooled over, since pooling copes with thin strata.
+    """
     covariates = covariates_of(formula)
+    pooled = {
+        name for node in walk(formula.expression) if isinstance(node, AnyValue) for name in node.variables
+    }
     for people in _strata(formula, dataset):
         own = [name for name in people.variables if name in covariates]
         seen = Table(people.variables, people.values > 0).summed(own).values
-        yield math.prod(people.sizes[name] for name in own), people.summed(own).values, seen
+        yield (
+            math.prod(people.sizes[name] for name in own if name not in pooled),
+            people.summed(own).values,
+            seen,
+        )
 
 
 def has_chance_gaps(formula: Formula, dataset: Dataset) -> bool:
