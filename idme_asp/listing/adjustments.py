@@ -18,12 +18,10 @@ class Adjustments:
         self.setting = setting
         graph = setting.graph
         by_strata: dict[View, list[Design]] = defaultdict(list)
-        self.smallest = len(graph.names)
         for design in designs(setting):
             budget.check_time()
-            if (cut := minimum_cut(graph, design.effect, design.available)) is not None:
+            if minimum_cut(graph, design.effect, design.available) is not None:
                 by_strata[design.strata].append(design)
-                self.smallest = min(self.smallest, max(1, cut.bit_count()))
         self._groups = []
         for group in by_strata.values():
             budget.check_time()
@@ -31,9 +29,10 @@ class Adjustments:
             self._groups.append((group, choices))
         self.largest = max((choices.everything.bit_count() for _, choices in self._groups), default=0)
 
-    def of_size(self, size: int) -> Iterator[Step | None]:
-        for group, choices in self._groups if size >= self.smallest else ():
-            for covariates in choices.of_size(size):
+    def of_size(self, size: int | None) -> Iterator[Step | None]:
+        """With None, of all sizes and in no order."""
+        for group, choices in self._groups:
+            for covariates in filter(None, choices.each() if size is None else choices.of_size(size)):
                 for design in group:
                     if not covariates & ~design.available:
                         yield design.adjusted(self.setting, covariates)

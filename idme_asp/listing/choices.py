@@ -38,12 +38,16 @@ class Choices:
         self.solver.require_one(literals + [(self._atoms[n], False) for n in members(or_not_all_of)])
 
     def of_size(self, size: int) -> Iterator[int]:
-        """Each set of this size once, under size.lp. Demands that are made meanwhile are met."""
+        """Each set of this size, under size.lp."""
         most = len(self._atoms)
         assume = [
             (atom("size_from", count), count == size) for count in (size, size + 1) if 0 < count <= most
         ]
-        while size <= most and (answer := next_answer(self.solver, assume)) is not None:
+        return self.each(assume) if size <= most else iter(())
+
+    def each(self, assume: Sequence[tuple[clingo.Symbol, bool]] = ()) -> Iterator[int]:
+        """Each set that has not come before. Demands that are made meanwhile are met."""
+        while (answer := next_answer(self.solver, assume)) is not None:
             chosen = mask_in(answer, "chosen")
             self.demand(self.everything & ~chosen, chosen)
             yield chosen

@@ -66,6 +66,6 @@ def gives_factor(pool: Pool, study: Study, factor: Term) -> bool:
 
 
 def every_way(pool: Pool, factor: Term) -> list[Step]:
-    """The factor from each study that gives it."""
+    """The factor from each study that gives it, the shortest formula first."""
     able = [study for study in pool.studies if gives_factor(pool, study, factor)]
-    return list(filter(None, (pool.derive(study, factor) for study in able)))
+    return sorted(filter(None, (pool.derive(study, factor) for study in able)), key=lambda step: step.cost)

@@ -97,7 +97,9 @@ class NormalForms:
         def frozen(value: object) -> Hashable:
             if isinstance(value, Expression):
                 return frozenset(item for item in powers[value].items() if item[1])
-            return frozenset(map(frozen, value)) if isinstance(value, tuple) else value
+            if not isinstance(value, tuple):
+                return value
+            return frozenset(value if value and isinstance(value[0], str) else map(frozen, value))
 
         for node in walk(root):
             own = powers[node] = Counter()

@@ -15,11 +15,12 @@ MOST_TO_SORT = 24
 def from_whole_studies(search: Search) -> Found:
     setting, budget = search.setting, search.budget
     yield from (within(setting, view, setting.goal) for view in setting.views)
-    pool = JoinedPool(setting, budget)
-    adjustments, projections = Adjustments(setting, budget), Projections(pool)
+    adjustments = Adjustments(setting, budget)
     if search.size > MOST_TO_SORT:
-        for size in range(adjustments.largest + 1):
-            yield from adjustments.of_size(size)
+        yield from adjustments.of_size(None)
+        yield from Projections(search.pool).keeping(-1)
+    projections = Projections(pool := JoinedPool(setting, budget))
+    if search.size > MOST_TO_SORT and len(pool.studies) > len(search.pool.studies):
         yield from projections.keeping(-1)
     for size in range(max(adjustments.largest, projections.largest) + 1):
         yield from adjustments.of_size(size)

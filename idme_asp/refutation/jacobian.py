@@ -9,7 +9,7 @@ of the minors that decide them. By the Schwartz-Zippel lemma the chance is at mo
 prime. A verdict of "no formula" is given only if a second point, modulo another prime, gives it too.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,7 +25,7 @@ from idme_asp.refutation.workload import Workload
 PRIMES = (2**31 - 1, 2**31 - 19)
 # Work is counted, not timed, so that a problem has the same verdict on every machine.
 MOST_DIRECTIONS = 1000
-MOST_WORK = 12_000_000  # cells of tables times directions
+USUAL_WORK, CELLS_IN_UNIT = 40_000, 300  # a table has its cells once for each direction
 MOST_VARIABLES = 100
 
 
@@ -86,8 +86,8 @@ def jacobian_test(
     return verdict
 
 
-def jacobian_verdict(problem: Problem) -> Verdict | None:
-    """None if the problem is past the size limit, or counterfactual."""
+def jacobian_verdict(problem: Problem, pay: Callable[[int], bool] = USUAL_WORK.__ge__) -> Verdict | None:
+    """None if the problem is counterfactual or too large, or if `pay` refuses its units of work."""
     if problem.query.counterfactuals:
         return None
     if len(problem.graph.names) > MOST_VARIABLES or max(problem.states.values(), default=0) > MOST_DIRECTIONS:
@@ -99,7 +99,7 @@ def jacobian_verdict(problem: Problem) -> Verdict | None:
         return None
     # One direction more than the sources have rows can show any rank that the query adds.
     directions = min(workload.parameters(), sum(map(workload.rows, workload.sources)) + 1)
-    if directions > MOST_DIRECTIONS or workload.table_cells() * (directions + 1) > MOST_WORK:
+    if directions > MOST_DIRECTIONS or not pay(workload.table_cells() * (directions + 1) // CELLS_IN_UNIT):
         return None
     used: list[Observable] | None = []
     for prime in PRIMES if directions else ():

@@ -8,7 +8,7 @@ from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.term import canon, term_of
 from idme_asp.refutation.hedges import hedge_reason, hidden_reason, obstacle
-from idme_asp.search.state import FEW_VARIABLES, Refutation, Search
+from idme_asp.search.state import Refutation, Search
 
 
 def by_hedge(search: Search) -> Iterator[None]:
@@ -40,9 +40,12 @@ def by_jacobian(search: Search) -> Iterator[None]:
     setting, findings = search.setting, search.findings
     if findings.sufficient is not None or findings.needs_more_states:
         return
-    search.budget.spend(2 ** min(search.size, FEW_VARIABLES))
+
+    def pay(units: int) -> bool:
+        return search.budget.affords(units) and search.budget.spend(units)
+
     is_stated = findings.proves and setting.problem.missing
-    verdict = jacobian_verdict(setting.problem if is_stated else _as_problem(setting))
+    verdict = jacobian_verdict(setting.problem if is_stated else _as_problem(setting), pay)
     if verdict and verdict.allows_formula:
         numbers = range(len(setting.problem.sources)) if is_stated else [v.source for v in setting.views]
         findings.sufficient = frozenset(numbers[at] for at in verdict.sufficient)

@@ -135,10 +135,10 @@ def _as_if_hidden(search: Search) -> Found:
 
 
 def _jacobian_of_whole(search: Search) -> Found:
-    return refuting.by_jacobian(search.projections[-1]) if search.setting.rules else ()
+    return proposals(search.projections[-1], [JACOBIAN]) if search.setting.rules else ()
 
 
-JACOBIAN = Strategy(refuting.by_jacobian, conditional=True)
+JACOBIAN = Strategy(refuting.by_jacobian, 40_000, conditional=True)
 BRIEFLY = Strategy(_by(moves.ALL), 20_000, conditional=True)
 AT_LENGTH = BRIEFLY._replace(work=200_000)
 JOINS = Strategy(_join, 40_000, conditional=True)
