@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from idme_asp.listing.api import identify_all as identify_all
     from idme_asp.listing.api import sufficient_sources as sufficient_sources
     from idme_asp.numeric.table import Table as Table
+    from idme_asp.problem.problem import Problem as Problem
     from idme_asp.refutation.counterexamples import counterexample as counterexample
     from idme_asp.refutation.jacobian import jacobian_test as jacobian_test
     from idme_asp.refutation.pair import Counterexample as Counterexample
@@ -63,6 +64,7 @@ _HOMES = {
     "check": "checks.api",
     "bounds": "bounding.api",
     "Bounds": "bounding.results",
+    "Problem": "problem.problem",
 }
 __all__ = list(_HOMES)
 
