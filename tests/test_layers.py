@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx
+
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "errors",
@@ -48,6 +50,24 @@ def test_each_package_imports_only_from_those_before_it():
                 used = node.module.split(".")[1]
                 upward += [(path.name, used)] * (LAYERS.index(used) > LAYERS.index(layer))
     assert upward == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions, and those for type checkers, count too."""
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in ROOT.glob("idme_asp/**/*.py")}
+    imports = networkx.DiGraph()
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                named = {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+                imports.add_edges_from((module, other) for other in named & paths.keys())
+    assert len(imports) > 100 and next(networkx.simple_cycles(imports), None) is None
+
+
+def test_every_public_name_can_be_imported():
+    names = {}
+    exec("from idme_asp import *", names)
+    assert {"Problem", "bounds", "check", "estimate", "identify", "run_batch", "verify"} <= names.keys()
 
 
 def test_two_proxies_need_no_numerical_library():

@@ -1,10 +1,12 @@
 """A lazy listing of formulas, which says afterwards whether it is complete."""
 
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 from idme_asp.errors import InputError
 from idme_asp.identification import first_result, result_for, verified
@@ -19,6 +21,8 @@ from idme_asp.search.avoiding import omitted_by
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import Strategy, proposals
 from idme_asp.search.state import Search
+
+PREVIEWED = 5
 
 
 def list_formulas(
@@ -56,6 +60,7 @@ class Listing(Iterator[Result]):
         self._budget = budget
         self._seconds_left = budget.time_limit
         self._results = self._listed(limit)
+        self._previewed: deque[Result] = deque()
 
     @cached_property
     def first(self) -> Result:
@@ -68,6 +73,9 @@ class Listing(Iterator[Result]):
         return self.first.status
 
     def __next__(self) -> Result:
+        return self._previewed.popleft() if self._previewed else self._found_next()
+
+    def _found_next(self) -> Result:
         self.first  # noqa: B018 (it keeps its own time)
         with self._timed():
             return next(self._results)
@@ -82,6 +90,15 @@ class Listing(Iterator[Result]):
 
     def __repr__(self) -> str:
         return f"<Listing: {self.note}>"
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """In a notebook, the next few formulas. They are still there to be iterated over."""
+        note = "There may be more: loop over the listing to see them."
+        with suppress(StopIteration):
+            while len(self._previewed) < PREVIEWED:
+                self._previewed.append(self._found_next())
+        shown = [f"{number}. {result}" for number, result in enumerate(self._previewed, 1)]
+        printer.text("\n\n".join([*shown, note if len(shown) == PREVIEWED else self.note]))
 
     def _listed(self, limit: int | None) -> Iterator[Result]:
         if not self.first.formula:

@@ -18,7 +18,7 @@ from idme_asp.search import solver
 from idme_asp.search.closure.splits import Splits
 from idme_asp.search.solver import facts_about, graph_facts
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 STUDY = "measures(0,(w;z;x;y)). spans(0,(u;w;z;x;y)). bits((u;w;z;x;y),100). linkable(u)."
 FIGURE_1C = f"edge(u,(w;z;x;y)). edge(z,x). edge(x,y). target(u;y). needed(y). :- wanted(_). {STUDY}"
 FIGURE_1B = """edge(u,(w;x;y)). edge(x,y). bits((u;w;x;y),100). linkable(u). main(0).

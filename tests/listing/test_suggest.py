@@ -154,3 +154,14 @@ def test_a_wider_census_is_listed_if_it_needs_no_conditions():
 def test_nobody_is_told_to_randomise_a_population():
     found = str(suggest("t -> age -> y; x -> y", ["P(y,age|do(x),t=1)"], "P(y|do(x),t=0)"))
     assert "P(age|t=0)" in found and "experiment on x" in found and "experiment on t" not in found
+
+
+def test_a_suggestion_shows_its_conditions():
+    assert "provided that P2(W|U) has rank" in str(suggest(GRAPH, ["P(x,y,w)"], EFFECT)[-1])
+
+
+@pytest.mark.parametrize(("hidden", "is_listed"), [("ab", True), ("abc", False)])
+def test_one_proxy_for_many_hidden_variables_is_not_suggested(hidden, is_listed):
+    graph = "; ".join(["x -> y", *(f"{name} -> {end}" for name in hidden for end in "xyw")])
+    found = suggest(graph, ["P(x,y,w)"], EFFECT, exclude=["measure"])
+    assert any(each.additions[0].kind == "validation" for each in found) == is_listed

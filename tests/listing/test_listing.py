@@ -1,9 +1,11 @@
 import time
 from itertools import count, product
+from types import SimpleNamespace
 
 import pytest
 
 from idme_asp import InputError, generate, identify, identify_all, sufficient_sources
+from idme_asp.kernel.step import in_order
 from idme_asp.listing import list_formulas
 from idme_asp.listing.sources import leaves
 from idme_asp.models.check import formula_fault
@@ -156,3 +158,41 @@ def test_sufficient_sources_are_the_minimal_sets_that_identify_accepts():
 def test_sufficient_sources_say_when_time_ran_out():
     found = sufficient_sources(*THREE_WAYS, time_limit=1e-9)
     assert not found.complete and "time limit" in found.note
+
+
+def rules_of(result):
+    return {step.rule.switch for step in in_order(result.derivation.last)} - {""}
+
+
+@pytest.mark.parametrize(
+    ("rule", "graph", "data", "query"),
+    [
+        ("normalise", "x -> y", ["P(y)", "P(x|y)", "P(y|x)"], "P(y)"),
+        ("intermediary", "x -> a; a -> b; b -> y", [EFFECT, "P(x,b)", "P(a,b)", "P(a,y)", "P(y|b)"], EFFECT),
+        ("eigen", f"{ONE_PROXY}; u -> a; u -> b", [EFFECT, "P(w,a,b)", "P(x,y,w)"], EFFECT),
+    ],
+)
+def test_a_later_rule_is_listed_beside_a_plainer_first_formula(rule, graph, data, query):
+    rules = [rule, *["invert"] * (rule == "eigen")]
+    first, *others = identify_all(graph, data, query, rules=rules)
+    later = [result for result in others if rule in rules_of(result)]
+    assert not rules_of(first) and later
+    assert all(formula_fault(result.problem, result.formula) is None for result in later)
+
+
+def test_every_sufficient_set_of_sources_has_a_listed_formula():
+    checked = 0
+    for drawn in generate("sources", 4, 30, seed=6):
+        problem, rules = (drawn["graph"], drawn["data"][:6], drawn["query"]), ["normalise", "rake"]
+        used = [{problem[1][leaf.source] for leaf in leaves(each)} for each in identify_all(*problem, rules=rules)]
+        for sources in sufficient_sources(*problem, rules=rules):
+            assert any(each <= set(sources) for each in used), drawn
+            checked += 1
+    assert checked > 15
+
+
+def test_a_notebook_previews_a_listing_without_using_it_up():
+    listing, shown = identify_all(*THREE_WAYS), []
+    listing._repr_pretty_(SimpleNamespace(text=shown.append), False)
+    assert "5. identified" in shown[0] and "may be more" in shown[0]
+    assert texts(listing) == texts(identify_all(*THREE_WAYS))
