@@ -100,8 +100,8 @@ class Condition:
                 words = f"%s {'is' if len(side) == 1 else 'are jointly'} complete for the continuous %s"
                 yield self._placed(node, layout, words, proxy, link)
                 if not self.formula.continuous.intersection(side):
-                    yield "so %s must be continuous too", proxy
-        yield "that is, no function of %s but zero has mean zero at all values of a proxy", link
+                    yield "%s must be continuous too", proxy
+        yield "so no function of %s but 0 has mean 0 at all values of a proxy", link
         yield (
             "the integral equation that %s stands for has a solution",
             layout.notation.pseudoinverse % layout.matrix(node),
