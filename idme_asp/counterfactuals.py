@@ -7,9 +7,9 @@ from functools import cache
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal
 from idme_asp.kernel.worlds.reduction import Reduction, reductions
-from idme_asp.problem.distribution import Distribution
+from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.problem import Problem
-from idme_asp.refutation.worlds.proof import final_proof, proof_at_open_states
+from idme_asp.refutation.worlds.proof import Proof, final_proof, proof_at_open_states
 from idme_asp.result import Result, Status
 
 
@@ -52,20 +52,39 @@ def combined(reduction: Reduction, parts: list[Result]) -> Result | None:
     return Result(reduction.problem, status, reduced.formula, reduced=reduced)
 
 
-def _refusal(problem: Problem, proof: str | None, failures: list[tuple[Reduction, Result]]) -> Result:
+def _refusal(problem: Problem, proof: Proof | None, failures: list[tuple[Reduction, Result]]) -> Result:
     if proof:
-        return Result(problem, Status.NOT_IDENTIFIABLE, reason=proof, rules_out_conditions=True)
+        return _refuted(problem, proof, rules_out_conditions=True)
     for reduction, part in failures:
         if part.status == Status.TIMEOUT:
             return replace(part, problem=problem)
-        if reduction.is_one_query and part.status == Status.NOT_IDENTIFIABLE:
-            return replace(
-                part, problem=problem, reason=f"The query equals {part.problem.query}. {part.reason}"
-            )
+        if reduction.is_one_query:
+            reason = f"The query equals {part.problem.query}. {part.reason}"
+            return replace(part, problem=problem, reason=reason, lacking=part.problem)
     if proof := proof_at_open_states(problem):
-        return Result(problem, Status.NOT_IDENTIFIABLE, reason=proof)
-    lacking = dict.fromkeys(str(part.problem.query) for reduction, part in failures if not reduction.split)
-    reasons = ["The search found no formula."]
-    reasons += [f"It needed one for {' or for '.join(lacking)}."] * bool(lacking)
-    was_cut = any(part.was_cut for _, part in failures)
-    return Result(problem, Status.NOT_FOUND, reason=" ".join(reasons), was_cut=was_cut)
+        return _refuted(problem, proof, rules_out_conditions=False)
+    needed = [part for reduction, part in failures if not reduction.split]
+    lacking = needed[-1].problem if needed else None
+    # A part that may have a formula would give the query one.
+    if all(part.status == Status.NOT_IDENTIFIABLE for part in needed):
+        from idme_asp.refutation.worlds.gradients import counterfactual_verdict
+
+        if (verdict := counterfactual_verdict(problem)) and not verdict.allows_formula:
+            found = _refuted(problem, Proof(verdict.reason), rules_out_conditions=verdict.proves_no_formula)
+            return replace(found, lacking=lacking)
+    queries = " or for ".join(dict.fromkeys(str(part.problem.query) for part in needed))
+    reason = "The search found no formula." + f" It needed one for {queries}." * bool(needed)
+    was_cut, avoided = (any(getattr(part, flag) for _, part in failures) for flag in ("was_cut", "avoided"))
+    return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=was_cut, avoided=avoided, lacking=lacking)
+
+
+def _refuted(problem: Problem, proof: Proof, *, rules_out_conditions: bool) -> Result:
+    named = named_in((*problem.sources, problem.query))
+    is_plain = proof.lacking and all(name in named for name in proof.lacking.variables)
+    return Result(
+        problem,
+        Status.NOT_IDENTIFIABLE,
+        reason=proof.reason,
+        rules_out_conditions=rules_out_conditions,
+        lacking=replace(problem, query=proof.lacking) if proof.lacking and is_plain else None,
+    )

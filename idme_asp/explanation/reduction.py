@@ -8,6 +8,8 @@ from idme_asp.kernel.worlds.reduction import Reduced, Reduction
 from idme_asp.printing.notation import TEXT
 from idme_asp.printing.wrapping import wrapped
 from idme_asp.problem.distribution import Distribution, named_in
+from idme_asp.problem.names import quoted
+from idme_asp.problem.worlds import Kind
 
 _FACTORS = (
     "by consistency, and since responses that share no hidden cause are independent, in one world or across "
@@ -43,8 +45,14 @@ def _on_split(reduction: Reduction) -> list[str]:
     assert reduction.split
     split, copies = reduction.split.problem, reduction.split.copies
     edges = [f"{cause} -> {effect}" for cause, effect in split.graph.directed if cause in copies.values()]
+    free = [
+        f"  The state {quoted(state)} of {quoted(value.variable)} stands for any one value of that axis."
+        for value, state in reduction.split.states.items()
+        if value.kind == Kind.AXIS
+    ]
     return [
         f"{reduction.problem.query} follows from {split.query} in the split graph,",
         f"  where a copy of a variable stands for each value that it is set to: {'; '.join(edges)}.",
         "  A source is a distribution of that graph wherever a variable and its copies have one value.",
+        *free,
     ]

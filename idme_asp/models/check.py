@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from idme_asp.errors import EvaluationError, RankError
-from idme_asp.expression.tree import Probability, walk
+from idme_asp.expression.tree import Indicator, Probability, walk
 from idme_asp.formula import Formula
 from idme_asp.models.random import RandomModel, fits_in_a_model
+from idme_asp.models.states import state_counts
 from idme_asp.numeric.table import Array, Table
 from idme_asp.problem.problem import Problem
 
@@ -48,6 +49,10 @@ def compared(problem: Problem, formula: Formula) -> Comparison:
     """
     # The formula of a mean is that of its outcome's distribution.
     formula = replace(formula, query=formula.query._replace(mean=False))
+    # The tables that the formula uses need not show the states of an indicator's variable.
+    if names := {node.variable for node in walk(formula.expression) if isinstance(node, Indicator)}:
+        counts = {name: count for name, count in state_counts(problem).items() if name in names}
+        formula = replace(formula, states={**formula.states, **counts})
     plain = _compared(problem, formula, False)
     return _compared(problem, formula, True) if plain.is_confirmed and not formula.conditions else plain
 

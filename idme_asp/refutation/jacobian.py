@@ -11,6 +11,7 @@ prime. A verdict of "no formula" is given only if a second point, modulo another
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpz_mat, nmod_mat
@@ -19,7 +20,7 @@ from idme_asp.errors import InputError, TooLargeError
 from idme_asp.models.states import states_that_matter
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem, make_problem
-from idme_asp.refutation.tangents import Observable, Tangents
+from idme_asp.refutation.tangents import Observable, Residues, Tangents
 from idme_asp.refutation.workload import Workload
 
 PRIMES = (2**31 - 1, 2**31 - 19)
@@ -86,14 +87,23 @@ def jacobian_test(
     return verdict
 
 
-def jacobian_verdict(problem: Problem, pay: Callable[[int], bool] = USUAL_WORK.__ge__) -> Verdict | None:
-    """None if the problem is counterfactual or too large, or if `pay` refuses its units of work."""
-    if problem.query.counterfactuals:
+class Composite(NamedTuple):
+    """A query that is a function of the c-factors of several sets of variables."""
+
+    made_of: Sequence[int]
+    gradients: Callable[[Tangents], Residues]
+
+
+def jacobian_verdict(
+    problem: Problem, pay: Callable[[int], bool] = USUAL_WORK.__ge__, composite: Composite | None = None
+) -> Verdict | None:
+    """None if the problem is too large, if `pay` refuses its units of work, or if it needs a `composite`."""
+    if problem.query.counterfactuals and not composite:
         return None
     if len(problem.graph.names) > MOST_VARIABLES or max(problem.states.values(), default=0) > MOST_DIRECTIONS:
         return None
     try:
-        workload = Workload(problem)
+        workload = Workload(problem, composite.made_of if composite else ())
         axes = workload.axes()
     except TooLargeError:
         return None
@@ -103,7 +113,9 @@ def jacobian_verdict(problem: Problem, pay: Callable[[int], bool] = USUAL_WORK._
         return None
     used: list[Observable] | None = []
     for prime in PRIMES if directions else ():
-        used = _spanning(workload, Tangents(problem.graph, axes, workload.fixed, directions, prime))
+        tangents = Tangents(problem.graph, axes, workload.fixed, directions, prime)
+        rows = composite.gradients(tangents) if composite else tangents.gradients(workload.asked[0])
+        used = _spanning(workload, tangents, tangents.combinations(rows, 1))
         if used is not None:
             break
     undeclared = {
@@ -111,16 +123,15 @@ def jacobian_verdict(problem: Problem, pay: Callable[[int], bool] = USUAL_WORK._
     }
     if used is None:
         return Verdict(False, undeclared)
-    needed = frozenset[int]().union(*(workload.districts_in(v.variables) for v in (workload.query, *used)))
+    needed = frozenset[int]().union(*(workload.districts_in(v.variables) for v in (*workload.asked, *used)))
     for whole in workload.whole:
         if not needed.isdisjoint(given := workload.districts_in(whole.variables)):
             used, needed = [*used, whole], needed - given
     return Verdict(True, undeclared, frozenset(map(workload.origins.__getitem__, used)))
 
 
-def _spanning(workload: Workload, tangents: Tangents) -> list[Observable] | None:
+def _spanning(workload: Workload, tangents: Tangents, query: Residues) -> list[Observable] | None:
     """Sources whose gradients span the query's, small ones by preference. None if the query can move."""
-    query = tangents.combinations(tangents.gradients(workload.query), 1)
     sources = sorted(workload.sources, key=lambda source: source.variables.bit_count())
     blocks = [tangents.gradients(source) for source in sources]
     blocks = [tangents.combinations(rows, query.size) if len(rows) > query.size else rows for rows in blocks]

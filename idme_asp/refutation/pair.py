@@ -13,7 +13,7 @@ from idme_asp.problem.names import quoted
 DECIMALS = 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Counterexample:
     first: Model
     second: Model
@@ -63,6 +63,8 @@ class Counterexample:
                 lines += self._rows(each, [self.first.table(each), self.second.table(each)], 6)
         return "\n".join(lines)
 
+    __repr__ = __str__
+
     def _across_worlds(self) -> list[str]:
         lines = [
             "Across worlds:",
@@ -88,11 +90,11 @@ class Counterexample:
             if np.isnan(first[cell]):
                 continue
             states = [(n, labels[n][i] if n in labels else str(i)) for n, i in zip(axes, cell, strict=True)]
-            name = distribution._replace(pins=(*distribution.pins, *states))
+            entry = distribution._replace(pins=(*distribution.pins, *states))
             a, b = (
                 np.format_float_positional(float(values[cell]), decimals, trim="0")
                 for values in (first, second)
             )
             same = abs(first[cell] - second[cell]) < 10.0 ** -(decimals + 1)
-            rows.append(f"  {name} = {a}" if same else f"  {name} = {a} in A, {b} in B")
+            rows.append(f"  {entry} = {a}" if same else f"  {entry} = {a} in A, {b} in B")
         return rows

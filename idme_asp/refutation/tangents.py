@@ -65,13 +65,13 @@ class Tangents:
 
     def gradients(self, view: Observable) -> Residues:
         """A row for each cell of the distribution: its derivatives, up to a factor that is not zero."""
-        table = self._c_factor(view.variables)
+        table = self.c_factor(view.variables)
         for record in view.records:
             table = table * self._recording(record)
         if view.summed:
-            table = self._sum(table, view.summed)
+            table = self.summed(table, view.summed)
         if view.normalised:
-            total = self._sum(table, view.outcomes)
+            total = self.summed(table, view.outcomes)
             rows = (table[..., 1:] * total[..., :1] - table[..., :1] * total[..., 1:]) % self.prime
         else:
             rows = table[..., 1:]
@@ -92,18 +92,21 @@ class Tangents:
             total = (total * 2**16 + part.astype(np.int64)) % self.prime
         return total
 
-    def _c_factor(self, variables: int) -> Residues:
+    def c_factor(self, variables: int) -> Residues:
         if variables not in self.c_factors:
             first = self.graph.siblings.reach(variables & -variables, variables)
             if first == variables:
                 table = self._district(variables)
             else:
-                a, b = self._c_factor(first), self._c_factor(variables & ~first)
-                table = a * b[..., :1]
-                table[..., 1:] += a[..., :1] * b[..., 1:]
-                table %= self.prime
+                table = self.times(self.c_factor(first), self.c_factor(variables & ~first))
             self.c_factors[variables] = table
         return self.c_factors[variables]
+
+    def times(self, a: Residues, b: Residues) -> Residues:
+        table = a * b[..., :1]
+        table[..., 1:] += a[..., :1] * b[..., 1:]
+        table %= self.prime
+        return table
 
     def _district(self, district: int) -> Residues:
         table = self.generator.integers(self.prime, size=self._shape(district | self.graph.parents[district]))
@@ -111,7 +114,7 @@ class Tangents:
             table[..., 1:] = 0
         for sink in sinks(self.graph, district):
             along = table.swapaxes(0, self.axis[sink])
-            whole = self._c_factor(district & ~sink).swapaxes(0, self.axis[sink])[0]
+            whole = self.c_factor(district & ~sink).swapaxes(0, self.axis[sink])[0]
             along[-1] = (whole - along[:-1].sum(axis=0)) % self.prime
         return table
 
@@ -119,7 +122,7 @@ class Tangents:
         rule = recording(self.sizes[record[1]]).transpose(np.argsort([self.axis[bit] for bit in record]))
         return rule.reshape([*self._shape(sum(record))[:-1], 1])
 
-    def _sum(self, table: Residues, variables: int) -> Residues:
+    def summed(self, table: Residues, variables: int) -> Residues:
         axes = tuple([self.axis[bit] for bit in singletons(variables)])
         total: Residues = table.sum(axis=axes, keepdims=True) % self.prime
         return total

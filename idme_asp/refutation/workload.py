@@ -1,6 +1,7 @@
 """What the Jacobian test must compute for a problem, and how much work that is."""
 
 import math
+from collections.abc import Sequence
 
 from idme_asp.errors import TooLargeError
 from idme_asp.models.states import state_labels
@@ -18,9 +19,10 @@ class Workload:
     """The query, the sources that bear on it, and the districts whose c-factors they are made of.
 
     A source that gives a whole c-factor needs no rows: it holds that district's parameters `fixed`.
+    For a counterfactual query, `made_of` lists the sets of variables whose c-factors it is a function of.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, made_of: Sequence[int] = ()) -> None:
         self.graph = graph = problem.graph
         self.labels = state_labels(problem)
         self.bit = {name: 1 << number for number, name in enumerate(self.labels)}
@@ -32,14 +34,16 @@ class Workload:
         self._below: dict[int, frozenset[int]] = {}
         self._cells_seen = 0
 
-        self.query = self._observable(problem.query)
+        self.asked = [Observable(each, each, 0) for each in made_of] or [self._observable(problem.query)]
         self.origins: dict[Observable, int] = {}  # the first source that gives each
         for number, source in enumerate(problem.sources):
             self.origins = dict.fromkeys(self._parts(self._observable(source)), number) | self.origins
         views = sorted(self.origins, key=lambda view: view.variables.bit_count())
         self.whole = whole = [view for view in views if view == Observable(view.variables, view.variables, 0)]
         self.fixed = frozenset[int]().union(*(self.districts_in(view.variables) for view in whole))
-        self.moving = self.districts_in(self.query.variables) - self.fixed
+        self.moving = (
+            frozenset[int]().union(*(self.districts_in(v.variables) for v in self.asked)) - self.fixed
+        )
         self.sources: list[Observable] = []
         waiting = {view: self.districts_in(view.variables) - self.fixed for view in views}
         # A source that shares no parameter with the query, not even by way of other sources, cannot matter.
@@ -50,7 +54,7 @@ class Workload:
     def axes(self) -> dict[int, int]:
         """The states of each variable that some table needs an axis for."""
         used = 0
-        for view in (self.query, *self.sources):
+        for view in (*self.asked, *self.sources):
             used |= self._span(view)
         if used.bit_count() > MOST_VARIABLES:
             raise TooLargeError
@@ -71,7 +75,7 @@ class Workload:
 
     def table_cells(self) -> int:
         """The cells of all the tables that are computed, roughly."""
-        views = (self.query, *self.sources)
+        views = (*self.asked, *self.sources)
         needed = frozenset[int]().union(*(self.districts_in(view.variables) for view in views))
         spans = [*map(self._span, views), *(district | self.graph.parents[district] for district in needed)]
         return sum(map(self._cells, spans))

@@ -1,13 +1,15 @@
 """Changes to a model that leave every source as it is, whatever the model."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 from idme_asp.kernel.worlds.factors import Responses, clash, factors, world_of
 from idme_asp.problem.bits import Neighbours, members
 from idme_asp.problem.graph import Graph
+from idme_asp.problem.term import Term
 from idme_asp.problem.worlds import Kind, Response, Value, simplified
+from idme_asp.refutation.hedges import Obstacle, obstacle
 
 MOST_TERMS = 16
 Terms = list[tuple[int, Responses]]  # a sum of probabilities, each with its sign
@@ -36,7 +38,7 @@ class Hedge(NamedTuple):
     """Changes the c-factor of a district, and those of larger ones that no source gives either."""
 
     district: int
-    hedges: tuple[int, ...]  # for each source, what the district cannot be cut free of; 0 if it lacks some
+    obstacle: Obstacle
 
 
 Change = Coupling | Mismatch | Hedge
@@ -80,7 +82,7 @@ def _path(links: Neighbours, graph: Graph, start: str, end: str, within: int) ->
 
 
 def expanded(
-    graph: Graph, responses: Responses, states: Mapping[str, int], opposite: Callable[[Value], Value]
+    graph: Graph, responses: Responses, states: Mapping[str, int], domains: Mapping[str, Sequence[str]]
 ) -> Terms:
     """The same probability, by complements, without the districts that disagree on a binary member."""
     terms: Terms = []
@@ -94,9 +96,8 @@ def expanded(
             continue
         response, setting = found
         if response.value.kind == Kind.SUMMED:
-            joints = [
-                (sign, simplified(term, [(response.value, s)], states)) for s in (setting, opposite(setting))
-            ]
+            cases = [setting._replace(label=state) for state in domains[setting.variable]]
+            joints = [(sign, simplified(term, [(response.value, case)], states)) for case in cases]
         else:
             agreeing = [each._replace(value=setting) if each == response else each for each in term]
             without = [each for each in term if each != response]
@@ -105,26 +106,16 @@ def expanded(
     return terms
 
 
-def hedges(graph: Graph, terms: Terms, spans: Sequence[int]) -> Iterator[Hedge]:
+def hedges(graph: Graph, terms: Terms, spans: list[int]) -> Iterator[Hedge]:
     """Of the terms' districts that no source gives, those that lie in no larger one and have one world."""
     is_one_world: dict[int, bool] = {}
     for _, term in terms:
-        for district in factors(graph, term):
-            variables = graph.mask({response.variable for response in district})
-            is_one_world[variables] = is_one_world.get(variables, True) and world_of(district) is not None
-    reached = {each: tuple(_narrowed(graph, span, each) for span in spans) for each in is_one_world}
-    unknown = [each for each, is_one in is_one_world.items() if not is_one or each not in reached[each]]
+        for factor in factors(graph, term):
+            variables = graph.mask({response.variable for response in factor})
+            is_one_world[variables] = is_one_world.get(variables, True) and world_of(factor) is not None
+    obstacles = {each: obstacle(graph, Term(each, 0, 0), spans, 0, lambda: None) for each in is_one_world}
+    unknown = [each for each, is_one in is_one_world.items() if not is_one or obstacles[each]]
     for district in unknown:
-        if is_one_world[district] and not any(
-            other != district and not district & ~other for other in unknown
-        ):
-            yield Hedge(district, reached[district])
-
-
-def _narrowed(graph: Graph, span: int, district: int) -> int:
-    """The least set around the district whose c-factor follows from that of `span`; 0 if there is none."""
-    if district & ~span:
-        return 0
-    while span != (narrower := graph.parents.reach(district, graph.siblings.reach(district, span))):
-        span = narrower
-    return span
+        is_largest = not any(other != district and not district & ~other for other in unknown)
+        if is_largest and is_one_world[district] and (found := obstacles[district]):
+            yield Hedge(district, found)

@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, count, islice, product
+from itertools import chain, count, cycle, islice, product
+from typing import NamedTuple
 
 from idme_asp.errors import InputError
 from idme_asp.kernel.views import fully_recorded
-from idme_asp.kernel.worlds.factors import cancelled
+from idme_asp.kernel.worlds.factors import Responses, cancelled
 from idme_asp.models.states import state_counts
-from idme_asp.problem.distribution import named_in
+from idme_asp.problem.distribution import Distribution, named_in
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.names import quoted
 from idme_asp.problem.problem import Problem
-from idme_asp.problem.term import term_of
+from idme_asp.problem.term import distribution_of, term_of
 from idme_asp.problem.worlds import Joint, Kind, Value, joints_of, simplified
-from idme_asp.refutation.worlds.changes import Change, couplings, expanded, hedges, mismatches
+from idme_asp.refutation.worlds.changes import Change, Hedge, couplings, expanded, hedges, mismatches
 from idme_asp.refutation.worlds.reasons import reason_for
 from idme_asp.refutation.worlds.slope import moves
 
-MOST_CELLS = 8
+MOST_CELLS, MOST_TRIED_CELLS = 8, 64  # the others may be impossible
 MOST_CHANGES = 8  # of each kind, at each cell
 SPARE_STATES = 2
 
 
-def final_proof(problem: Problem) -> str | None:
+class Proof(NamedTuple):
+    reason: str
+    lacking: Distribution | None = None  # the ordinary query that no source gives, if that is the reason
+
+
+def final_proof(problem: Problem) -> Proof | None:
     """Why no formula exists, not even under rank conditions; None if no proof is found.
 
     Undeclared variables get as few states as they can have, since a change at those is one at more.
@@ -34,28 +40,32 @@ def final_proof(problem: Problem) -> str | None:
         return None
 
 
-def _proof(problem: Problem, states: Mapping[str, int]) -> str | None:
+def _proof(problem: Problem, states: Mapping[str, int]) -> Proof | None:
     graph, domains = problem.graph, _domains(problem, states)
     spans = [
         term_of(graph, fully_recorded(problem, source) if problem.missing else source).variables
         for source in problem.sources
     ]
 
-    def opposite(value: Value) -> Value:
-        return value._replace(label=next(state for state in domains[value.variable] if state != value.label))
-
-    for above, below in islice(_cells(problem, states, domains), MOST_CELLS):
+    for above, below in islice(cells_of(problem, states, domains), MOST_CELLS):
         upper, lower = [(1, above.responses)], [(1, below.responses)]
-        found: Iterator[Change]
-        for found in (couplings(above.responses), mismatches(graph, above.responses, states)):
-            for change in islice(found, MOST_CHANGES):
-                if moves(graph, change, upper, lower, domains):
-                    return reason_for(problem, change, above.responses)
-        upper, lower = (expanded(graph, side.responses, states, opposite) for side in (above, below))
+        changes: Iterator[Change] = chain(
+            islice(couplings(above.responses), MOST_CHANGES),
+            islice(mismatches(graph, above.responses, states), MOST_CHANGES),
+        )
+        for change in changes:
+            if moves(graph, change, upper, lower, domains):
+                return _found(problem, change, above.responses)
+        upper, lower = (expanded(graph, side.responses, states, domains) for side in (above, below))
         for change in islice(hedges(graph, upper + lower, spans), MOST_CHANGES):
             if moves(graph, change, upper, lower, domains):
-                return reason_for(problem, change, above.responses)
+                return _found(problem, change, above.responses)
     return None
+
+
+def _found(problem: Problem, change: Change, responses: Responses) -> Proof:
+    lacking = distribution_of(problem.graph, change.obstacle.factor) if isinstance(change, Hedge) else None
+    return Proof(reason_for(problem, change, responses), lacking)
 
 
 def _domains(problem: Problem, states: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
@@ -70,8 +80,8 @@ def _domains(problem: Problem, states: Mapping[str, int]) -> dict[str, tuple[str
     return {name: tuple(own) for name, own in named.items()}
 
 
-def _cells(
-    problem: Problem, states: Mapping[str, int], domains: dict[str, tuple[str, ...]]
+def cells_of(
+    problem: Problem, states: Mapping[str, int], domains: Mapping[str, tuple[str, ...]]
 ) -> Iterator[tuple[Joint, Joint]]:
     """The query at some states of its axes, in lowest terms. Those at which values differ come first."""
     graph = problem.graph
@@ -83,19 +93,22 @@ def _cells(
         own = (value for each in side.responses for value in (each.value, *each.inputs))
         for value in chain(own, *side.ties):
             values.setdefault(value.variable, set()).add(value)
+    # Unless a source or another value tells the states of a variable apart, one stands for all.
+    pinned = {name for source in problem.sources for name, _ in source.pins}
     choices = []
     for name, held in values.items():
+        backwards = domains[name][::-1]
+        tried = len(backwards) if len(held) > 1 or name in pinned else 1
         for place, axis in enumerate(sorted(value for value in held if value.kind == Kind.AXIS)):
-            order = domains[name][::-1]
-            order = (order[place % len(order) :] + order)[: len(order) if len(held) > 1 else 1]
+            order = islice(cycle(backwards), place, place + tried)
             choices.append([(axis, Value(name, Kind.STATE, state)) for state in order])
-    for cell in islice(product(*choices), MOST_CELLS**2):
+    for cell in islice(product(*choices), MOST_TRIED_CELLS):
         upper, lower = (simplified(side.responses, [*side.ties, *cell], states) for side in (above, below))
         if upper and lower:
             yield cancelled(graph, Joint(upper.responses), Joint(lower.responses))
 
 
-def proof_at_open_states(problem: Problem) -> str | None:
+def proof_at_open_states(problem: Problem) -> Proof | None:
     """Why no formula holds at all numbers of states of the undeclared variables. One may hold at some."""
     graph = problem.graph
     named = named_in((*problem.sources, problem.query)).keys() | {*problem.missing, *problem.missing.values()}
@@ -103,11 +116,9 @@ def proof_at_open_states(problem: Problem) -> str | None:
     if hidden:
         projected = replace(problem, graph=_projected(graph, graph.mask(hidden)))
         shown = ", ".join(map(quoted, hidden[:8])) + (", ..." if hidden[8:] else "")
-        reason = final_proof(projected) or _proof(projected, problem.states)
-        return reason and (
-            f"{reason} No distribution names {shown}, and this takes such a variable for an unknown cause "
-            "with any number of states."
-        )
+        proof = final_proof(projected) or _proof(projected, problem.states)
+        remark = f"No distribution names {shown}; such a variable may have any number of states."
+        return proof and proof._replace(reason=f"{proof.reason} {remark}")
     return _proof(problem, problem.states) if len(problem.states) < len(graph.names) else None
 
 

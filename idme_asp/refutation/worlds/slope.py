@@ -127,7 +127,7 @@ class _SparseModel:
     def _probability(self, responses: Responses, changed: bool) -> int:
         if changed and isinstance(self.change, Hedge):
             districts = ({each.variable for each in part} for part in factors(self.graph, responses))
-            if self.orders.keys() not in districts:
+            if set(self.orders) not in districts:
                 return 0
         sparse = [
             Response(value, tuple(each for each in inputs if (each.variable, value.variable) in self.edges))
