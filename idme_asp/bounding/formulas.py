@@ -39,15 +39,16 @@ class Writer:
         optimum, below = end.terms[0].optimum, {int(system.targets[cell, 1]) for cell, _ in direction}
         if optimum.programme is not relaxation.programme:
             return None
+        used = system.targets[[cell for cell, _ in direction]].ravel().tolist()
         if not system.polynomials.has_unknowns[list(below)].any():
-            return self._linear(optimum.solution._replace(bound=end.value), sign)
+            return self._linear(optimum.solution._replace(bound=end.value), sign, used)
         if len(below) > 1 or not relaxation.is_fixed(divisor := below.pop()):
             return None
         coefficients = np.zeros(system.polynomials.count)
         for cell, factor in direction:
             coefficients[system.targets[cell, 0]] += factor
-        first = self._linear(relaxation.programme.least(coefficients), sign)
-        second = self._linear(relaxation.extreme(divisor, 1).solution, 1)
+        first = self._linear(relaxation.programme.least(coefficients), sign, used)
+        second = self._linear(relaxation.extreme(divisor, 1).solution, 1, used)
         if not first or not second:
             return None
         text = " / ".join(f"({each.text})" if " " in each.text else each.text for each in (first, second))
@@ -56,18 +57,22 @@ class Writer:
             text, first.terms + second.terms, first.is_general and second.is_general, definitions
         )
 
-    def _linear(self, solution: Solution, sign: int) -> BoundFormula | None:
+    def _linear(self, solution: Solution, sign: int, polynomials: list[int]) -> BoundFormula | None:
         system, programme = self.system, self.relaxation.programme
         if solution.duals is None or solution.probabilities is None:
             return None
         values, constant = programme.values(solution.probabilities), sign * solution.bound
         terms: Sum = {}
-        definitions, is_general = {}, not system.has_numbers
+        definitions, is_general = {}, not system.has_numbers[polynomials].any()
         for equation in np.flatnonzero(np.abs(solution.duals) > 10**-DIGITS).tolist():
             below = system.denominators[equation]
             if not self.relaxation.is_fixed(below):
                 return None
-            is_general &= bool(below == ONE)
+            is_general &= bool(
+                below == ONE
+                and system.cells[equation]
+                and not system.has_numbers[system.numerators[equation]]
+            )
             if cell := system.cells[equation]:
                 factor = sign * solution.duals[equation] * values[below]
                 constant -= factor * programme.shares[equation]

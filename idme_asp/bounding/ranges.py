@@ -185,10 +185,10 @@ class _Table:
         return _widened(found, _inverse(lower), upper, (0, math.inf))
 
     def _range(self, least: float, most: float, is_sharp: bool, limits: tuple[float, float]) -> Range:
-        least, most = (min(max(round(end, 12), limits[0]), limits[1]) + 0.0 for end in (least, most))
+        least, most = (min(max(round(float(end), 12), limits[0]), limits[1]) + 0.0 for end in (least, most))
         if is_point := least == most or most - least < POINT * min(max(abs(least), 0.01), 1):
             least = most = (least + most) / 2
-        return Range(least, most, least, most, is_point or is_sharp and not self.study.scope.left_out)
+        return Range(least, most, least, most, is_point or bool(is_sharp) and not self.study.scope.left_out)
 
     def _limit(self, values: Array, which: int) -> float:
         """The lower confidence limit is 1, and the upper is 2."""

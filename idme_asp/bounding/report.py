@@ -1,5 +1,6 @@
 """What bounds say, in the order that a reader needs: the range, what it rests on, and its formulas."""
 
+import math
 from collections.abc import Iterator
 
 from idme_asp.bounding.findings import Findings
@@ -56,7 +57,10 @@ def range_text(value: Range | None) -> str:
 
 
 def _from_to(least: float, most: float) -> str:
-    first, second = (numbers(end)[0] for end in (least, most))
+    """Both with the decimals that the smaller needs, and more if that would make them look the same."""
+    sizes = [abs(end) for end in (least, most, most - least) if 1e-12 < abs(end) < math.inf]
+    decimals = min(max(3, 2 - math.floor(math.log10(min(sizes))) if sizes and min(sizes) < 0.01 else 0), 8)
+    first, second = (f"{end:z.{decimals}f}" if abs(end) < 1e4 else numbers(end)[0] for end in (least, most))
     return first if least == most else f"{first} to {second}"
 
 
@@ -135,7 +139,8 @@ def _formulas(found: Findings, shows_all: bool) -> Iterator[str]:
         )
     shown, is_cut = [], False
     for place, (name, value) in enumerate(named):
-        for word, each in zip(("least", "most"), value.formulas if value else (None, None), strict=True):
+        words = ["value"] if value and value.least == value.most else ["least", "most"]
+        for word, each in zip(words, value.formulas if value else (), strict=False):
             if each and (shows_all or each.terms <= MOST_TERMS and place < MOST_SHOWN):
                 shown.append(each)
                 yield f"{word if len(named) == 1 else f'{name}, {word}'} = {each.text}"

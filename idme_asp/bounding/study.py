@@ -113,7 +113,7 @@ class Study:
         return [(number, self.scope.axes(number)) for number in self.scope.sources()]
 
     def _counted(self) -> list[Need]:
-        self.dataset.count(needs := self._needs())
+        self.dataset.count(needs := self._needs(), afresh=True)
         return needs
 
     def _drawn(self, settings: Settings) -> Mapping[Need, Table]:

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from structural_models import People, true_values
 
-from idme_asp import InputError
-from idme_asp.bounding.api import bounds
+from idme_asp import InputError, bounds
 
 PROBLEMS, SEED = int(os.environ.get("IDME_PROBLEMS", 160)), int(os.environ.get("IDME_SEED", 0))
 KINDS = ("joint", "treatments", "sources", "selection", "missing", "counterfactual", "monotone", "hidden")

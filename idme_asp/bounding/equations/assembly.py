@@ -8,7 +8,7 @@ import numpy as np
 from idme_asp.bounding.equations.expansion import UNIT, Expansion, Monomials, Quotients
 from idme_asp.bounding.equations.knowns import Identified, Knowns
 from idme_asp.bounding.equations.statements import Statement, conditionals_of, statements_of
-from idme_asp.bounding.equations.system import CERTAIN, ONE, Cell, Indices, Polynomials, System
+from idme_asp.bounding.equations.system import CERTAIN, ONE, Cell, Event, Indices, Polynomials, System
 from idme_asp.inference.resampling import RESAMPLE
 from idme_asp.numeric.table import Array
 
@@ -57,7 +57,28 @@ def _system(expansion: Expansion, targets: Quotients, links: list[Equations], di
     derived = [each for statement in hard for each in conditionals_of(knowns.structure, statement)]
     chosen += _connected(expansion, derived, districts)
     groups = [_known_cells(expansion, districts), *(equations for _, equations in chosen), *links]
-    return _packed(expansion, targets, groups)
+    monomials = [_with_known_events(expansion, each, districts) for each in targets.monomials]
+    return _packed(expansion, targets._replace(monomials=monomials), groups)
+
+
+def _with_known_events(expansion: Expansion, monomials: Monomials, districts: set[int]) -> Monomials:
+    """A monomial that is one known event of these districts becomes that event, so that formulas name it."""
+    events, numbers = monomials.events.copy(), monomials.numbers.copy()
+    is_single = ~events.any(axis=1) & ((numbers != UNIT).sum(axis=1) == 1)
+    known = (
+        {number: event for event, (number, _) in _known_in(expansion, districts).items()}
+        if is_single.any()
+        else {}
+    )
+    for place in np.flatnonzero(is_single).tolist():
+        if event := known.get(numbers[place].max()):
+            events[place, 0], numbers[place] = expansion.number_of(event), UNIT
+    return monomials._replace(events=events, numbers=numbers)
+
+
+def _known_in(expansion: Expansion, districts: set[int]) -> dict[Event, tuple[int, Cell | None]]:
+    known = expansion.known.items()
+    return {event: each for event, each in known if expansion.district_of(event) in districts}
 
 
 def _connected(
@@ -99,8 +120,7 @@ def _equations(expansion: Expansion, statement: Statement) -> Equations:
 
 def _known_cells(expansion: Expansion, districts: set[int]) -> Equations:
     """The events of these districts that were replaced by numbers, each equal to its number."""
-    district = expansion.structure.district
-    known = {event: each for event, each in expansion.known.items() if district[event[0][0][0]] in districts}
+    known = _known_in(expansion, districts)
     rows = expansion.count + np.arange(len(known))
     expansion.count += len(known)
     events = np.array([expansion.number_of(event) for event in known], dtype=np.intp)[:, None]
@@ -114,9 +134,9 @@ def _known_cells(expansion: Expansion, districts: set[int]) -> Equations:
 
 
 def _districts(expansion: Expansion, monomials: Iterable[Monomials]) -> set[int]:
-    events, district = list(expansion.events), expansion.structure.district
+    events = list(expansion.events)
     used = {number for each in monomials for number in each.events[each.events != CERTAIN].tolist()}
-    return {district[events[number][0][0][0]] for number in used}
+    return {expansion.district_of(events[number]) for number in used}
 
 
 def _packed(expansion: Expansion, targets: Quotients, groups: Sequence[Equations]) -> System:
@@ -135,6 +155,7 @@ def _packed(expansion: Expansion, targets: Quotients, groups: Sequence[Equations
     key, summed = key[order[starts]], np.add.reduceat(np.vstack(weights)[order], starts)
     used, renumbered = np.unique(key[:, 1:], return_inverse=True)
     listed = list(expansion.events)
+    rows_with_numbers = np.concatenate([each.rows[each.numbers.any(axis=1)] for each in blocks])
     return System(
         expansion.structure,
         [listed[number] for number in used],
@@ -144,7 +165,7 @@ def _packed(expansion: Expansion, targets: Quotients, groups: Sequence[Equations
         np.vstack([group.shares for group in groups]),
         [cell for group in groups for cell in group.cells],
         np.column_stack([targets.above, targets.below]),
-        any(each.numbers.any() for each in blocks),
+        np.bincount(rows_with_numbers, minlength=expansion.count) > 0,
     )
 
 

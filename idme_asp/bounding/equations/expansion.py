@@ -85,6 +85,10 @@ class Expansion:
     def number_of(self, event: Event) -> int:
         return self.events.setdefault(event, len(self.events))
 
+    def district_of(self, event: Event) -> int:
+        (variable, _), _ = event[0]
+        return self.structure.district[variable]
+
     def _joints(self, distribution: Distribution) -> tuple[Joint | None, Joint]:
         """All the events and the conditions alone, without the factors that both have."""
         if not distribution.counterfactuals:

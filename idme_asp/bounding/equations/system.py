@@ -75,7 +75,9 @@ class System:
     shares: Array
     cells: list[Cell | None]  # None where the equation comes from the graph and not from a source
     targets: Indices  # the numerator and the denominator of each cell of the query
-    has_numbers: bool = False  # whether probabilities from the data stand among the weights
+    has_numbers: NDArray[
+        np.bool_
+    ]  # for each polynomial: whether its weights hold probabilities from the data
 
     @property
     def is_linear(self) -> bool:

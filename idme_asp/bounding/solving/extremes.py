@@ -108,7 +108,7 @@ class Extremes:
         changes = np.abs(fitted - solver.shares)
         is_proved = nearest.bound > 0.5 * nearest.value and not floors
         if changes.max() < CLOSE:
-            self._models.append(nearest.probabilities)
+            self._models += [nearest.probabilities] * solver.is_model(nearest.probabilities)
         elif is_proved or is_sampled and (changes < 2 * self.scales).all():
             local = Programme(self.system.tangent(nearest.probabilities), self.deadline, solver.parts)
             self.misfit = fit(local, self.scales) if is_proved else self.misfit
@@ -150,7 +150,7 @@ class Extremes:
             )
             self._reached[same] = found
             self.ran_out |= found.value > found.bound + CLOSE
-            if found.probabilities is not None:
+            if found.probabilities is not None and solver.is_model(found.probabilities):
                 self._models.append(found.probabilities)
         return max(floor, offset + self._reached[same].bound)
 

@@ -33,6 +33,11 @@ class GlobalSolver:
         polynomials = self.system.polynomials
         return polynomials.at(probabilities, polynomials.weights[:, :1])[:, 0]
 
+    def is_model(self, probabilities: Array) -> bool:
+        """Whether the equations hold there, checked without the solver."""
+        residuals = self.system.residuals(self.values(probabilities), self.shares)
+        return bool((np.abs(residuals[~self.is_dropped]) < GAP).all())
+
     def nearest(self, scales: Array, floors: Mapping[int, float], seconds: float) -> Reached:
         """The least sum of changes to the shares, each over its scale. `floors` are for polynomials."""
         model = _Model(self.system, self)
@@ -42,7 +47,7 @@ class GlobalSolver:
             model.equate(equation, self.shares[equation] + more - less)
             distance += (more + less) / scales[equation]
         for polynomial, floor in floors.items():
-            model.scip.addCons(model.polynomial(polynomial) >= floor)
+            model.scip.addCons(model.polynomial(polynomial) - floor >= 0)
         model.scip.setParam("limits/gap", 0.1)
         return model.least(distance, -math.inf, seconds)
 
@@ -64,7 +69,7 @@ class _Model:
     def __init__(self, system: System, solver: GlobalSolver) -> None:
         import pyscipopt
 
-        self.system, self.sum = system, pyscipopt.quicksum
+        self.system, self.sum, self.between = system, pyscipopt.quicksum, pyscipopt.scip.ExprCons
         self.scip: Any = pyscipopt.Model()
         self.scip.hideOutput()
         self.events: list[Any] = [1.0, *(self.scip.addVar(ub=1) for _ in system.events[1:])]
@@ -95,7 +100,7 @@ class _Model:
         above, below = self.system.numerators[equation], self.system.denominators[equation]
         difference = self.polynomial(above) - self.polynomial(below) * share
         # With a hair of room, rounding cannot make equations that repeat each other exclude a model.
-        self.scip.addCons((difference <= FEASIBLE) >= -FEASIBLE)
+        self.scip.addCons(self.between(difference, -FEASIBLE, FEASIBLE))
 
     def least(self, objective: Any, floor: float, seconds: float) -> Reached:
         scip = self.scip

@@ -77,7 +77,9 @@ def _lagrangian(
     assert solution.probabilities is not None and solution.duals is not None
     binding = np.flatnonzero(solution.duals)
     above, below, duals = system.numerators[binding], system.denominators[binding], solution.duals[binding]
-    values = system.polynomials.at(solution.probabilities, weights if system.has_numbers else weights[:, :1])
+    values = system.polynomials.at(
+        solution.probabilities, weights if system.has_numbers.any() else weights[:, :1]
+    )
     used = np.flatnonzero(coefficients)
     return coefficients[used] @ values[used] - duals @ (values[above] - shares[binding] * values[below])
 
