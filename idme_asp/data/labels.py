@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from idme_asp.data.numerals import number as number
+from idme_asp.data.numerals import number
 from idme_asp.errors import InputError
 
 EMPTY = ""

@@ -11,6 +11,7 @@ from idme_asp.data.columns import FEW_VALUES, Coded, RawColumn, of_numbers
 from idme_asp.data.labels import NO_VALUE
 from idme_asp.data.numerals import number
 from idme_asp.data.sheets.lines import TextFile, check_lines
+from idme_asp.data.sheets.memory import of_cells
 from idme_asp.data.sheets.sheet import TITLE_ROWS, Sheet, header_row, matches
 from idme_asp.errors import InputError
 
@@ -65,6 +66,10 @@ class _Reader:
         if not self.is_checked:
             check_lines(self.file, self.separator, self.above, self.header, self.sample)
             self.is_checked = True
+        if len(self.sample) < SAMPLE_ROWS:  # it is the whole file, and pandas is slow to load
+            return [
+                of_cells(("".join(row[at : at + 1]) for row in self.sample), self.decimal) for at in columns
+            ]
         mark = self.decimal or ("," if self.separator == ";" else ".")
         measured = [at for at in columns if self._is_measured(at, mark)]
         try:

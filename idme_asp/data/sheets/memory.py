@@ -41,10 +41,10 @@ def of_series(series: Any) -> RawColumn:
     return Coded([_text(value) for value in distinct.tolist()], codes)
 
 
-def of_cells(cells: Iterable[object]) -> Coded:
+def of_cells(cells: Iterable[object], decimal: str | None = None) -> Coded:
     positions: dict[str, int] = {}
     codes = [positions.setdefault(_text(cell), len(positions)) for cell in cells]
-    return Coded(list(positions), np.array(codes, dtype=np.intp))
+    return Coded(list(positions), np.array(codes, dtype=np.intp), decimal=decimal)
 
 
 def _text(value: object) -> str:
