@@ -7,6 +7,8 @@ from pathlib import Path
 
 import networkx
 
+import idme_asp
+
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "errors",
@@ -54,7 +56,9 @@ def test_each_package_imports_only_from_those_before_it():
 
 def test_no_modules_import_each_other_in_a_circle():
     """Imports inside functions, and those for type checkers, count too."""
-    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in ROOT.glob("idme_asp/**/*.py")}
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in ROOT.glob("idme_asp/**/*.py")
+    }
     imports = networkx.DiGraph()
     for module, path in paths.items():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
@@ -65,8 +69,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_every_public_name_can_be_imported():
-    names = {}
-    exec("from idme_asp import *", names)
+    names = {name: getattr(idme_asp, name) for name in idme_asp.__all__}
     assert {"Problem", "bounds", "check", "estimate", "identify", "run_batch", "verify"} <= names.keys()
 
 

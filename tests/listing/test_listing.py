@@ -183,8 +183,10 @@ def test_a_later_rule_is_listed_beside_a_plainer_first_formula(rule, graph, data
 def test_every_sufficient_set_of_sources_has_a_listed_formula():
     checked = 0
     for drawn in generate("sources", 4, 30, seed=6):
-        problem, rules = (drawn["graph"], drawn["data"][:6], drawn["query"]), ["normalise", "rake"]
-        used = [{problem[1][leaf.source] for leaf in leaves(each)} for each in identify_all(*problem, rules=rules)]
+        problem, rules = (drawn["graph"], drawn["data"][-7:], drawn["query"]), ["normalise", "rake"]
+        used = [
+            {problem[1][leaf.source] for leaf in leaves(each)} for each in identify_all(*problem, rules=rules)
+        ]
         for sources in sufficient_sources(*problem, rules=rules):
             assert any(each <= set(sources) for each in used), drawn
             checked += 1

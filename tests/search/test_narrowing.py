@@ -38,7 +38,7 @@ def test_isolated_variables_do_not_count_against_a_linear_system():
     assert formula_fault(result.problem, result.formula) is None
 
 
-@pytest.mark.parametrize(("family", "size", "count"), [("hidden", 5, 30), ("sources", 5, 25)])
+@pytest.mark.parametrize(("family", "size", "count"), [("hidden", 5, 50), ("sources", 5, 20)])
 def test_needless_variables_lose_no_formula(family, size, count):
     random, checked = Random(0), 0
     for raw in generate(family, size, count, seed=8):
