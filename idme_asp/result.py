@@ -51,7 +51,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        crosses = self.formula and crosses_worlds(self.problem.graph, self.problem.query)
+        crosses = self.derivations and crosses_worlds(self.problem.graph, self.problem.query)
         return [CROSS_WORLD_NOTE] * bool(crosses) + spelling_notes(self.problem)
 
     @property
@@ -77,12 +77,17 @@ class Result:
         steps += ["Avoid less, if the data allow it."] * self.avoided
         steps += [remedy for cause in self._causes for remedy in cause.remedies]
         if self.status == Status.NOT_IDENTIFIABLE and not self.rules_out_conditions:
-            blamed = [name for cause in self._causes for name in self.problem.graph.named(cause.hidden)]
+            blamed = [name for cause in self._causes for name in cause.hidden]
             if names := [name for name in blamed if name not in self.problem.states]:
                 steps.append(f"With proxies of {spoken(names)}, declared states may still give a formula.")
         if not any("idme bounds" in step for step in steps):
             steps.append("`idme bounds` may still narrow the answer down.")
-        return list(dict.fromkeys([*steps, "`idme suggest` lists the cheapest studies that give a formula."]))
+        needs_two_worlds = (
+            self.problem.query.counterfactuals and self.rules_out_conditions and not self.lacking
+        )
+        if not needs_two_worlds:
+            steps.append("`idme suggest` lists the cheapest studies that give a formula.")
+        return list(dict.fromkeys(steps))
 
     @cached_property
     def _causes(self) -> "list[Cause]":

@@ -13,7 +13,6 @@ from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Distribution, Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.keys import with_problem_file
-from idme_asp.problem.marks import default_data, marks_of
 from idme_asp.problem.names import composed, excerpt
 from idme_asp.problem.problem import Problem, checked_problem
 from idme_asp.problem.readers.formats import read_graph
@@ -30,7 +29,7 @@ def adjustment_sets(
     the query. Every variable counts as measured unless it is marked latent, is among `unmeasured`, or is
     absent from `data`, which may name the one study, as in "P(c,x,y|s=1)".
     """
-    _, study, _ = _read(graph, query, data, unmeasured)
+    _, study = _read(graph, query, data, unmeasured)
     return (frozenset(study.graph.named(covariates)) for covariates in study.minimal_sets())
 
 
@@ -49,8 +48,8 @@ def adjust(
     """
     if not isinstance(limit, int) or limit < 1:
         raise InputError(f"limit: expected a whole number of at least 1 but found {excerpt(limit)}")
-    problem, study, marked = _read(graph, query, data, unmeasured)
-    covariates = (marked or None) if covariates is None else covariates
+    problem, study = _read(graph, query, data, unmeasured)
+    covariates = (problem.marks.adjusted or None) if covariates is None else covariates
 
     def named(variables: int) -> Names:
         return _sorted_names(study.graph, variables)
@@ -69,21 +68,16 @@ def adjust(
     )
 
 
-def _read(graph: object, query: object, data: object, unmeasured: object) -> tuple[Problem, Study, Names]:
+def _read(graph: object, query: object, data: object, unmeasured: object) -> tuple[Problem, Study]:
     keys = with_problem_file({"graph": graph, "data": data, "query": query})
     if keys.get("graph") is None:
         raise InputError("there is no graph; give its text, such as c -> x; c -> y; x -> y, or its file")
     sketch = read_graph(keys["graph"])
     sketch.marks_all_hidden = True
-    data = keys.get("data") or default_data(sketch)
     problem = checked_problem(
-        keys["graph"], data, keys.get("query"), None, keys.get("missing"), labelled=True
+        sketch, keys.get("data"), keys.get("query"), None, keys.get("missing"), labelled=True
     )
-    return (
-        problem,
-        study_of(problem, _mask("unmeasured", unmeasured, problem.graph)),
-        marks_of(sketch).adjusted,
-    )
+    return problem, study_of(problem, _mask("unmeasured", unmeasured, problem.graph))
 
 
 def _mask(key: str, names: Any, graph: Graph) -> int:

@@ -34,6 +34,7 @@ def check(
     *,
     level: float = 0.05,
     data: Any = None,
+    progress: bool = False,
     **reading: Any,
 ) -> Report:
     """Tests a graph against data, or without `tables` lists what it implies.
@@ -51,9 +52,8 @@ def check(
     )
     if keys.get("tables") is None and keys.get("graph") is not None:
         return _implied(keys, level)
-    return _tested(
-        open_dataset(graph, tables, query, states, missing, data=data, needs_query=False, **reading), level
-    )
+    dataset = open_dataset(graph, tables, query, states, missing, data=data, needs_query=False, **reading)
+    return _tested(dataset, level, progress)
 
 
 def claims_of(problem: Problem, unusable: Iterable[str] = ()) -> list[Equality]:
@@ -85,7 +85,7 @@ def _implied(keys: Mapping[str, Any], level: float) -> Report:
     return Report(tests, (), level, tuple(map(str, problem.sources)), None, ())
 
 
-def _tested(dataset: Dataset, level: float) -> Report:
+def _tested(dataset: Dataset, level: float, progress: bool) -> Report:
     faults = {
         name: kind.fault for name, kind in dataset.kinds(_measured(dataset.problem)).items() if kind.fault
     }
@@ -95,7 +95,7 @@ def _tested(dataset: Dataset, level: float) -> Report:
         Finding(Inequality(test.claim, test.variables, test.suspects), test.misfit, test.p_value)
         for test in inequality_tests(dataset)
     ]
-    findings = Examination(dataset, claims).findings(claims, level, inequalities)
+    findings = Examination(dataset, claims).findings(claims, level, inequalities, progress)
     mends = tuple(mends_for(problem, findings))
     explained = {finding.claim: finding for mend in mends for finding in mend.explains}
     notes = [

@@ -15,6 +15,7 @@ from idme_asp.checks.testing.sample import Sample, stacked
 from idme_asp.checks.testing.scores import Scores
 from idme_asp.data.dataset import Dataset
 from idme_asp.problem.graph import Edge
+from idme_asp.progress import progress_bar
 
 Equality = Independence | Agreement | Rank
 MOST_ROWS = 100_000
@@ -51,7 +52,7 @@ class Finding:
     def figures(self) -> str:
         measure = "misfit" if self.claim.kind in ("rank", "inequality") else "correlation"
         p_value = self.p_value or 0
-        return f"{measure} {self.size:.3f}, " + ("p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}")
+        return f"{measure} {self.size:.3f}, " + ("p<0.0001" if p_value < 1e-4 else f"p={p_value:.2g}")
 
     def __str__(self) -> str:
         if self.size is None:
@@ -76,10 +77,14 @@ class Examination:
         self._last: tuple[Hashable, Tester] | None = None
 
     def findings(
-        self, claims: Sequence[Equality], level: float, others: Sequence[Finding] = ()
+        self, claims: Sequence[Equality], level: float, others: Sequence[Finding] = (), progress: bool = False
     ) -> list[Finding]:
         """Bonferroni's bound over these claims and the `others`, which have been tested already."""
-        found = {claim: self._finding(claim) for claim in sorted(claims, key=_regression_of)}
+        found = {}
+        with progress_bar(len(claims), progress, "tests") as advance:
+            for claim in sorted(claims, key=_regression_of):
+                found[claim] = self._finding(claim)
+                advance()
         count = sum(each.size is not None for each in (*found.values(), *others))
 
         def judged(finding: Finding) -> Finding:

@@ -12,6 +12,10 @@ from idme_asp.inference.document import Block, Paragraph, Section, as_html, as_t
 from idme_asp.problem.names import quoted
 
 MOST_SHOWN = 12
+AFTERWARDS = (
+    "Add those that make sense to you, and check again. Not every one bears on your effect: `idme estimate` "
+    "tests just the claims that its formula needs."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +84,7 @@ class Report:
                 "p-values allow for the number of tests."
             )
             yield Section("Missing arrows that would explain it:", _cut([*map(_on_mend, self.mends)], most))
+            yield Paragraph(AFTERWARDS if self.mends else "")
             yield Section("Failed claims:", _cut([self._line(test) for test in failed], most))
         elif tested:
             yield Paragraph(

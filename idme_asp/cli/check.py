@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 from idme_asp.checks.api import check
 from idme_asp.cli.data_options import add_data_arguments, data_arguments
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    report = check(**data_arguments(options), level=options.level)
+    report = check(**data_arguments(options), level=options.level, progress=sys.stderr.isatty())
     as_json = options.format == "json"
     print(json.dumps(report.to_dict(), ensure_ascii=False) if as_json else report.text(options.all))
     return REFUTED if report.refuted else STANDS

@@ -122,7 +122,9 @@ class _Diagnosis:
             ends = self._spoken(affected & self.outcomes or affected & self.joint.outcomes)
             text += f" The answer depends on {last}, which is a cause of {ends}."
         return Cause(
-            " ".join([text, *self._on_proxies(hidden)]), tuple(self._remedies(path, source, measured)), hidden
+            " ".join([text, *self._on_proxies(hidden)]),
+            tuple(self._remedies(path, source, measured)),
+            self.graph.named(hidden),
         )
 
     def _proxies(self, hidden: int) -> int:

@@ -17,7 +17,7 @@ LONGEST_SOURCE = 60
 class Cause(NamedTuple):
     text: str
     remedies: tuple[str, ...]
-    hidden: int = 0  # the unmeasured variables that it blames
+    hidden: tuple[str, ...] = ()  # the unmeasured variables that it blames
 
 
 def source_name(problem: Problem, source: Distribution) -> str:

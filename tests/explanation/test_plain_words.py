@@ -84,6 +84,7 @@ def test_on_random_problems_each_refusal_has_a_plain_cause_whose_paths_exist(fam
             continue
         refusals += 1
         assert result.cause != result.reason, keys
+        assert not re.search(r"  | \.| ,", " ".join([result.cause, *result.next_steps])), keys
         assert max(map(len, str(result).splitlines())) <= 100
         edges = {*str(problem.graph).split("; ")}
         for left, arrow, right in re.findall(r"(\w+) (<->|->|<-) (?=(\w+))", result.cause):

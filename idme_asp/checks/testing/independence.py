@@ -104,13 +104,16 @@ class Tester:
                 means = products.means[list(block)]
                 echo = echoes[list(block)] @ means / (np.linalg.norm(means) or 1)
                 tolerances[block] += ECHO_FACTOR * max(echo - chance, 0)
-        found = [
-            (products.evidence(np.array(block), tolerances[block]), share) for block, share in blocks.items()
-        ]
-        best, share = min(found, key=lambda each: (each[0].p_value / each[1], -each[0].size))
-        if best.p_value >= share:
-            return Evidence(found[0][0].size, 1.0)
-        return Evidence(best.size, best.p_value / share)
+        found = {block: products.evidence(np.array(block), tolerances[block]) for block in blocks}
+        best = min(blocks, key=lambda block: (found[block].p_value / blocks[block], -found[block].size))
+        size, p_value = found[best].size, found[best].p_value / blocks[best]
+        if p_value >= 1:
+            return Evidence(next(iter(found.values())).size, 1.0)
+        if best[0] == 0:
+            # Several correlations of scores make up no more than the largest canonical one.
+            correlations = (first.values * self.sample.mass) @ second.values.T / self.sample.mass.sum()
+            size = min(size, float(np.linalg.norm(correlations, 2)))
+        return Evidence(size, p_value)
 
     def _terms(self, first: Scores, second: Scores) -> tuple[Array, dict[tuple[int, ...], float]]:
         """The products, and the blocks of them that are tested together, each with its share."""

@@ -19,6 +19,7 @@ from idme_asp.learning.learners import Stacked
 
 PEOPLE_FOR_A_STRATUM = 5
 PEOPLE_FOR_A_TERM, MOST_TERMS = 10, 160
+MOST_LEVELS_AS_TERMS = 50
 WAVES = 7
 NEIGHBOURS = 3
 
@@ -68,6 +69,11 @@ def projection_on(sample: Sample, given: Sequence[str]) -> Strata | Span:
         strata = Strata(sample, given)
         if strata.parameters * PEOPLE_FOR_A_STRATUM <= sample.size or len(given) < 2:
             return strata
+    # Hundreds of sites are cheaper to absorb as strata than to fit as terms.
+    many = max(given, key=lambda name: len(sample.columns[name].labels or ()))
+    if len(sample.columns[many].labels or ()) > MOST_LEVELS_AS_TERMS:
+        others = [name for name in given if name != many]
+        return Span(sample, terms_of(sample, others), Strata(sample, [many]))
     return Span(sample, terms_of(sample, given))
 
 
