@@ -1,6 +1,6 @@
 """How often `check` refutes a true graph, how often it catches a missing arrow, and how long it takes.
 
-python benchmarks/checking.py [--studies 100] [--rows 2000] [--only smooth,rough] [--seed 0]
+python benchmarks/checking.py [--studies 52] [--rows 2000] [--only smooth,rough] [--seed 0]
 """
 
 import argparse
@@ -11,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 from idme_asp.checks.api import check
+from idme_asp.checks.reliance import review
+from idme_asp.data.opening import open_dataset
+from idme_asp.identification import solve
 
 SHAPES = {
     "linear": lambda x: x,
@@ -55,7 +58,7 @@ class Study:
         self.cluster = np.arange(rows) % CLUSTERS
         self.signals: dict[str, Any] = {}
         self.frame = pd.DataFrame({name: self.column(name) for name in self.names})
-        self.options: dict[str, str] = {}
+        self.options: dict[str, Any] = {}
         if "hidden" in self.traits:
             hideable = [name for name in self.names if name not in self.moderate]
             self.frame = self.frame.drop(columns=rng.choice(hideable, size // 5, False))
@@ -104,20 +107,31 @@ class Study:
         self.signals[name] = standard(levels := np.searchsorted(cuts, latent))
         return levels if kind == "binary" else rng.permutation(list("abcde"))[levels]
 
-    def check(self, without: object = None) -> Any:
+    def graph(self, without: object = None) -> str:
         arrows = [f"{cause} -> {effect}" for cause, effect in self.arrows if (cause, effect) != without]
-        return check("; ".join(arrows + self.names), self.frame, **self.options)
+        return "; ".join(arrows + self.names)
+
+    def check(self, without: object = None) -> Any:
+        return check(self.graph(without), self.frame, **self.options)
+
+    def raises_alarm(self) -> bool:
+        """Whether `estimate` would doubt the true graph, for the effect along the moderate arrow."""
+        query = "P({1}|do({0}))".format(*self.moderate)
+        dataset = open_dataset(self.graph(), self.frame, query, **self.options)
+        return bool(review(dataset, solve(dataset.problem, rules=[])).misfits)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=100)
+    parser.add_argument("--studies", type=int, default=52)
     parser.add_argument("--rows", type=int, default=2000)
     parser.add_argument("--only", default=",".join(FAMILIES))
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print("| Family | True graphs refuted | Missing arrows caught | And named | Seconds, median and worst |")
-    print("|---|---|---|---|---|")
+    print(
+        "| Family | True graph refuted | Doubted in `estimate` | Missing arrow caught | And named | Seconds |"
+    )
+    print("|---|---|---|---|---|---|")
     for family in options.only.split(","):
         outcomes, seconds = [], []
         for number in range(options.studies):
@@ -127,9 +141,9 @@ def main() -> None:
             seconds.append(time.process_time() - start)
             false = study.check(without=study.moderate)
             named = any(set(mend.arrow) == set(study.moderate) for mend in false.mends)
-            outcomes.append((true.refuted, false.refuted, named))
+            outcomes.append((true.refuted, study.raises_alarm(), false.refuted, named))
         shares = " | ".join(f"{share:.0%}" for share in np.mean(outcomes, axis=0))
-        print(f"| {family} | {shares} | {np.median(seconds):.2f}, {max(seconds):.2f} |", flush=True)
+        print(f"| {family} | {shares} | {np.median(seconds):.2f}, worst {max(seconds):.2f} |", flush=True)
     study = Study("binary", 30, options.rows, options.seed)
     start = time.process_time()
     tests = len(study.check().tests)
