@@ -5,7 +5,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from idme_asp.counterfactuals import counterfactual_result
 from idme_asp.kernel.rulebook import checked_rules
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal
@@ -67,6 +66,8 @@ def result_for(
     """The first result for a query of any kind. A counterfactual one is reduced to ordinary ones."""
     if not problem.query.counterfactuals:
         return first_result(Setting(problem, rules, omitted), budget, strategies)
+    from idme_asp.counterfactuals import counterfactual_result
+
     return counterfactual_result(problem, rules, omitted, lambda part: first_result(part, budget, strategies))
 
 

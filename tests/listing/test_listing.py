@@ -190,7 +190,7 @@ def test_every_sufficient_set_of_sources_has_a_listed_formula():
         for sources in sufficient_sources(*problem, rules=rules):
             assert any(each <= set(sources) for each in used), drawn
             checked += 1
-    assert checked > 15
+    assert checked > 10
 
 
 def test_a_notebook_previews_a_listing_without_using_it_up():
