@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from idme_asp.estimation.regression.nodes import Node, Stratum, Symbol, Symbols, names_of
+from idme_asp.estimation.regression.nodes import Node, Regression, Stratum, Symbol, Symbols, names_of
 from idme_asp.problem.distribution import Names, Pins
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
@@ -142,6 +142,10 @@ class Workspace:
         self.copies += 1
         variable = name if name in self.problem.graph.index else name.rstrip("'")
         return Symbol(variable, self.copies, variable in self.wide if wide is None else wide)
+
+
+def regression(density: Density, target: Node | None = None) -> Regression:
+    return Regression(density.stratum, density.context, tabular(density.outcomes), target)
 
 
 def tabular(symbols: Iterable[Symbol]) -> Symbols:

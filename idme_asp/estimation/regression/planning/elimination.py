@@ -26,8 +26,10 @@ from idme_asp.estimation.regression.planning.densities import (
     Stuck,
     Workspace,
     block,
+    regression,
     tabular,
 )
+from idme_asp.estimation.regression.planning.ratios import against_sample, cancelled, joined, needs_density
 
 
 def total(space: Workspace, blocks: Sequence[Block]) -> Node:
@@ -36,7 +38,7 @@ def total(space: Workspace, blocks: Sequence[Block]) -> Node:
     for each in blocks:
         rest = eliminated(space, each)
         if left := [symbol for density in rest.densities for symbol in density.over]:
-            raise _density_ratio(left)
+            raise needs_density(left)
         terms.append(product(rest.functions, rest.summed))
     signs = tuple(each.sign for each in blocks)
     return terms[0] if signs == (1,) else Total(tuple(terms), signs)
@@ -47,17 +49,18 @@ def reciprocal(space: Workspace, blocks: Sequence[Block], text: str) -> Block:
     if len(blocks) != 1:
         return block(Reciprocal(total(space, blocks), text))
     rest = eliminated(space, blocks[0])
-    parts = [_against_sample(density) for density in rest.densities]
+    parts = [against_sample(density) for density in rest.densities]
     body = product([*rest.functions, *(part for _, functions in parts for part in functions)], rest.summed)
     return Block(rest.sign, frozenset(), (), (Reciprocal(body, text),), tuple(sample for sample, _ in parts))
 
 
 def eliminated(space: Workspace, work: Block) -> Block:
     """The block with no sum over a wide variable. Densities of free variables remain."""
-    for divisor in work.divisors:
-        work = _cancelled(work, divisor)
-    while left := [symbol for symbol in work.summed if symbol.wide]:
-        failure = Stuck(f"it sums over {', '.join(sorted(names_of(left)))} without their distribution", left)
+    while left := [s for s in work.summed if s.wide] or [s for each in work.divisors for s in each.over]:
+        if simpler := cancelled(work):
+            work = simpler
+            continue
+        failure = needs_density(left)
         for density, rest in reversed(_ready(work)):
             try:
                 work = _step(space, density, rest)
@@ -65,12 +68,10 @@ def eliminated(space: Workspace, work: Block) -> Block:
             except Stuck as stuck:
                 failure = stuck
         else:
-            raise failure
+            if not (simpler := joined(space, work)):
+                raise failure
+            work = simpler
     return work
-
-
-def regression(density: Density, target: Node | None = None) -> Regression:
-    return Regression(density.stratum, density.context, tabular(density.outcomes), target)
 
 
 def _ready(work: Block) -> list[tuple[Density, Block]]:
@@ -81,7 +82,7 @@ def _ready(work: Block) -> list[tuple[Density, Block]]:
     found = []
     for density in work.densities:
         others = tuple(other for other in work.densities if other is not density)
-        ready = (density.over & work.summed).difference(*(other.free for other in others))
+        ready = (density.over & work.summed).difference(*(other.free for other in others + work.divisors))
         whole = ready == density.over
         if ready and not whole and type(density) is Density:
             waiting = tuple(symbol for symbol in density.outcomes if symbol not in ready)
@@ -157,39 +158,3 @@ def _is_absorbed(space: Workspace, inner: Regression, outer: Density, others: Se
         # Fitted risks keep an interval open where there are no events.
         and set(space.problem.query.outcomes).isdisjoint(names_of(inner.outcomes))
     )
-
-
-def _against_sample(density: Density) -> tuple[Density, list[Node]]:
-    """P(v, t | s, c) as P(v | c) · P(t, s | v, c) / P(s | c), where t and s are tabular."""
-    if type(density) is not Density:
-        raise _density_ratio(density.over)
-    over, given, events = tuple(sorted(density.over)), density.stratum.given, tabular(density.outcomes)
-    sample = replace(density, outcomes=over, conditions=density.context)
-    functions: list[Node] = []
-    if events or given:
-        functions += [regression(replace(sample, outcomes=events + given, conditions=density.context + over))]
-    if given:
-        share = regression(replace(sample, outcomes=given))
-        functions += [Reciprocal(share, f"the share of the sample at each {', '.join(names_of(given))}")]
-    return sample, functions
-
-
-def _cancelled(work: Block, divisor: Density) -> Block:
-    """Divides by the sample's distribution of some wide variables."""
-
-    def key(density: Density) -> object:
-        return density.source, density.over, density.context, density.stratum.pins
-
-    alike = [density for density in work.densities if key(density) == key(divisor)]
-    if not alike:
-        raise _density_ratio(divisor.over)
-    chosen = max(alike, key=lambda density: len(density.outcomes))
-    return work._replace(
-        densities=tuple(density for density in work.densities if density is not chosen),
-        functions=(*work.functions, *_against_sample(chosen)[1]),
-        divisors=work.divisors[1:],
-    )
-
-
-def _density_ratio(symbols: Sequence[Symbol] | frozenset[Symbol]) -> Stuck:
-    return Stuck(f"it needs the density of {', '.join(sorted(set(names_of(symbols))))}", symbols)

@@ -14,9 +14,10 @@ from idme_asp.estimation.regression.planning.densities import (
     Stuck,
     Workspace,
     block,
+    regression,
     tabular,
 )
-from idme_asp.estimation.regression.planning.elimination import reciprocal, regression, total
+from idme_asp.estimation.regression.planning.elimination import reciprocal, total
 from idme_asp.estimation.regression.planning.proxies import with_all_proxies
 from idme_asp.expression import tree
 from idme_asp.formula import Formula
@@ -122,7 +123,7 @@ class Flattener:
         ]
         anywhere = {**self._bound({name for leaf in leaves for name in leaf.free}), **bound}
         holders = [
-            self._density(leaf, anywhere, leaf.outcomes if bound.keys() & leaf.outcomes else ())
+            self._density(leaf, anywhere, [n for n in leaf.outcomes if n in bound or n not in leaf.free])
             for leaf in leaves
         ]
         factors: list[Density | Shares] = []
@@ -140,7 +141,9 @@ class Flattener:
         return times([self.blocks(part, {**scope, **bound}), [block(*factors, summed=bound.values())]])
 
     def _solve(self, node: tree.Solve, scope: Scope) -> list[Block]:
-        text, bridged = self.formula.describe(node), self._is_bridged(node, scope)
+        text = self.formula.describe(node)
+        node = _without_detour(node)
+        bridged = self._is_bridged(node, scope)
         if bridged:
             node = with_all_proxies(self.space.problem, node, self.space.wide - self.named)
         wide = True if bridged else None
@@ -196,6 +199,21 @@ def _axes(symbols: Sequence[Symbol], action: str) -> Symbols:
     if wide := sorted(symbol.name for symbol in symbols if symbol.wide):
         raise Stuck(f"it {action} {', '.join(wide)}", symbols)
     return tuple(symbols)
+
+
+def _without_detour(node: tree.Solve) -> tree.Solve:
+    """(A · M) · M⁺ · B is A · B, as B lies in the span of M."""
+    left = node.left
+    if not isinstance(left, tree.Solve) or left.right is not node.matrix or node.right is None:
+        return node
+    rest = left.matrix.free | (left.left.free if left.left else frozenset())
+    if left.rows != node.rows or not node.link or rest.difference(left.columns).intersection(node.columns):
+        return node
+    return (
+        _without_detour(tree.Solve(left.left, left.matrix, node.right, left.rows, left.columns, left.link))
+        if left.left
+        else node
+    )
 
 
 def _holds_error_rates(node: tree.Solve) -> bool:

@@ -99,10 +99,10 @@ def _attempt(space: Workspace, formula: Formula) -> Plan:
     columns: dict[int, set[str]] = {}
     for node in nodes:
         for stratum, symbols in _reads(node):
-            names = names_of(symbols)
-            if twice := [symbol for symbol in symbols if names.count(symbol.name) > 1]:
-                raise Stuck(f"it needs two values of {twice[0].name} from one person", twice)
-            columns.setdefault(stratum.source, set()).update(names, dict(stratum.pins))
+            columns.setdefault(stratum.source, set()).update(names_of(symbols), dict(stratum.pins))
+        names = names_of(node.wide)
+        if twice := [symbol for symbol in node.wide if names.count(symbol.name) > 1]:
+            raise Stuck(f"it needs two values of {min(twice).name} from one person", twice)
     cells = tuple(scope[name] for name in query.axes if name in scope)
     axes = {axis.name for node in nodes for axis in node.axes}.union(names_of(cells))
     return Plan(
