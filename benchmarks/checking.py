@@ -15,7 +15,7 @@ from idme_asp.checks.reliance import review
 from idme_asp.data.opening import open_dataset
 from idme_asp.identification import solve
 
-SHAPES = {
+SHAPES: dict[str, Any] = {
     "linear": lambda x: x,
     "levelling": lambda x: np.tanh(1.5 * x),
     "bowl": lambda x: np.minimum(x**2, 6),
@@ -45,14 +45,16 @@ def standard(values: Any) -> Any:
 class Study:
     """A random graph and data from it. One arrow, `moderate`, has a fixed strength."""
 
-    def __init__(self, family: str, size: int, rows: int, seed: object) -> None:
+    def __init__(self, family: str, size: int, rows: int, seed: Any) -> None:
         self.shapes, self.strength, most_parents, self.traits = FAMILIES[family]
-        self.rng = rng = np.random.default_rng(seed)  # type: ignore[arg-type]
+        self.rng = rng = np.random.default_rng(seed)
         self.rows, self.names = rows, [f"v{number}" for number in rng.permutation(size)]
         self.arrows = [
             (self.names[cause], effect)
             for number, effect in enumerate(self.names)
-            for cause in rng.choice(number, min(number, rng.integers(number == 1, most_parents + 1)), False)
+            for cause in rng.choice(
+                number, min(number, int(rng.integers(number == 1, most_parents + 1))), False
+            )
         ]
         self.moderate = self.arrows[rng.integers(len(self.arrows))]
         self.cluster = np.arange(rows) % CLUSTERS

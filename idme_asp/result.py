@@ -9,7 +9,6 @@ from idme_asp.errors import InputError
 from idme_asp.explanation.words import Text, in_markdown, spoken, wrapped
 from idme_asp.formula import Formula
 from idme_asp.kernel.verify import Derivation
-from idme_asp.kernel.worlds.reduction import Reduced
 from idme_asp.printing.conditions import Condition
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.spelling import spelling_notes
@@ -17,6 +16,7 @@ from idme_asp.problem.worlds import CROSS_WORLD_NOTE, crosses_worlds
 
 if TYPE_CHECKING:
     from idme_asp.explanation.sampling import Cause
+    from idme_asp.kernel.worlds.reduction import Reduced
 
 
 class Status(StrEnum):
@@ -37,7 +37,7 @@ class Result:
     rules_out_conditions: bool = False  # whether the proof also rules out formulas under rank conditions
     was_cut: bool = False  # whether the bound on work ended the search
     avoided: bool = False  # whether the user barred some variables or sources
-    reduced: Reduced | None = None  # for a counterfactual query, in place of `derivation`
+    reduced: "Reduced | None" = None  # for a counterfactual query, in place of `derivation`
     lacking: Problem | None = None  # an ordinary problem without a formula that a counterfactual one needs
 
     @property
