@@ -1,6 +1,7 @@
 """Constructors that keep a formula tidy, by identities that hold on any tables whatever."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import filterfalse
 
 from idme_asp.expression.tree import (
@@ -165,11 +166,9 @@ def summed(variables: Names, body: Expression) -> Expression:
     opened = _opened(variables, above, body.free)
     rest, count = frozenset(opened), 0
     while len(rest) != count:
-        seen: set[str] = set()
-        alone, count = set(rest), len(rest)
-        for factor in above + below:
-            alone -= seen & factor.free
-            seen |= factor.free
+        count = len(rest)
+        seen, unshared = _variables_in((*above, *below))
+        alone = unshared & rest
         for place, factor in enumerate(above if alone else ()):
             above[place], gone = _summed_alone(factor.free & alone, factor)
             if gone:
@@ -187,6 +186,17 @@ def summed(variables: Names, body: Expression) -> Expression:
         opened if len(rest) == len(opened) else tuple(filter(rest.__contains__, opened)), fraction(*inside)
     )
     return fraction([*outside[0], kept], outside[1]) if any(outside) else kept
+
+
+@lru_cache(maxsize=32)
+def _variables_in(factors: tuple[Expression, ...]) -> tuple[frozenset[str], frozenset[str]]:
+    """All that are free, and those that only one factor has. Many margins are taken of one long product."""
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for factor in factors:
+        shared |= seen & factor.free
+        seen |= factor.free
+    return frozenset(seen), frozenset(seen - shared)
 
 
 def _opened(variables: Names, factors: Factors, free: frozenset[str]) -> Names:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import count
 
 from idme_asp.expression.statement import Statement
-from idme_asp.expression.tree import At, Expression, Indicator, Probability, Rates, Renamed, Solve
+from idme_asp.expression.tree import At, Binder, Expression, Indicator, Probability, Rates, Renamed, Solve
 from idme_asp.problem.distribution import Names
 
 FEWEST_VARIABLES, FEWEST_CHARACTERS = 4, 18
@@ -53,6 +53,11 @@ def _lists(formula: Statement, nodes: Sequence[Expression]) -> Iterator[Iterable
         *(query.named_variables * bool(query.counterfactuals)),
     ]
     for node in nodes:
+        if isinstance(node, Binder):
+            yield (
+                node.free if len(node.free) < len(node.variables) else node.variables
+            )  # either tells the bound from the free
+            continue
         for argument in node.arguments:
             if type(argument) is tuple and argument and type(argument[0]) is str:
                 yield argument
