@@ -15,8 +15,10 @@ def narrow(graph: Graph, known: Term, target: int) -> list[Term]:
     live = known.variables
     while True:
         _, conditions, summed = level = levels[-1]
-        part = factor_around(graph, target, live, summed & live)
         selecting = graph.parents.reach(conditions, live) if conditions else 0
+        if target & selecting:
+            return levels  # no level can drop a condition that the target causes
+        part = factor_around(graph, target, live, summed & live)
         if part & selecting:
             part = factor_around(graph, target | selecting, live, summed & live)
             narrower = canon(graph, part & level.outcomes, conditions, part)
