@@ -166,7 +166,8 @@ def _has_second_header(source: Source, column: int, labels: Sequence[str]) -> bo
     row = int((coded.codes == coded.labels.index(sheet.header[column])).argmax())
     columns: Mapping[str, int] = source.columns
     cells = zip(columns.values(), sheet.read(columns.values()), strict=True)
-    return all(each.text(row) == sheet.header[at] for at, each in cells)
+    # Among numbers, a title reads as an empty cell.
+    return all(each.text(row) in (sheet.header[at], "") for at, each in cells)
 
 
 def _outlying_code(values: Array) -> str | None:

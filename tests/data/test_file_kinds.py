@@ -37,6 +37,9 @@ WRITERS = {
     "unicode.txt": lambda frame, path: frame.to_csv(path, encoding="utf-16", sep="\t", lineterminator="\r\n"),
     "marked.csv": lambda frame, path: frame.to_csv(path, encoding="utf-8-sig", index=False),
     "mac.csv": lambda frame, path: frame.to_csv(path, lineterminator="\r"),
+    "titled.csv": lambda frame, path: path.write_bytes(
+        f"Title\r\r{frame.to_csv(lineterminator=chr(13))}".encode()
+    ),
     "packed.csv.gz": lambda frame, path: frame.to_csv(path),
     "trailing.csv": lambda frame, path: path.write_text(
         frame.to_csv(index=False).replace("\n", ",\n").replace(",\n", "\n", 1), "utf-8"
@@ -97,6 +100,12 @@ def test_one_of_several_sheets_that_fit_must_be_chosen(tmp_path):
     with pytest.raises(InputError, match="'wave 20', 'wave 30' all fit; choose one with --sheet"):
         opened(path)
     assert margin(opened(path, sheet="wave 30")).size == 30
+
+
+def test_a_second_header_is_no_state(tmp_path):
+    (tmp_path / "t.csv").write_text(STUDY.to_csv(index=False) * 2, "utf-8")
+    with pytest.raises(InputError, match="header appears again"):
+        margin(opened(tmp_path / "t.csv"), "x")
 
 
 def test_a_quote_that_is_never_closed_is_named(tmp_path):

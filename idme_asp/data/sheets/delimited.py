@@ -10,7 +10,7 @@ import numpy as np
 from idme_asp.data.columns import FEW_VALUES, Coded, RawColumn, of_numbers
 from idme_asp.data.labels import NO_VALUE
 from idme_asp.data.numerals import number
-from idme_asp.data.sheets.lines import TextFile, check_lines
+from idme_asp.data.sheets.lines import TextFile, check_lines, is_regular
 from idme_asp.data.sheets.memory import of_cells
 from idme_asp.data.sheets.sheet import TITLE_ROWS, Sheet, header_row, matches
 from idme_asp.errors import InputError
@@ -45,7 +45,7 @@ class _Reader:
         rows = (row for _, row in islice(file.rows(separator), above, None))
         self.sample = list(islice((row for row in rows if row or len(header) == 1), SAMPLE_ROWS))
         self.header = self._completed(header, [row for row in self.sample if "".join(row).strip()])
-        self.is_checked = False
+        self.is_regular: bool | None = None  # until the lines are checked
 
     def _completed(self, header: list[str], rows: list[list[str]]) -> list[str]:
         if not rows:
@@ -62,10 +62,15 @@ class _Reader:
             )
         return header
 
+    def _check(self) -> None:
+        if self.is_regular is None:
+            regular = is_regular(self.file, self.separator, len(self.header))
+            if not regular:
+                check_lines(self.file, self.separator, self.above, self.header, self.sample)
+            self.is_regular = regular
+
     def read(self, columns: Sequence[int], rows: int | None) -> list[RawColumn]:
-        if not self.is_checked:
-            check_lines(self.file, self.separator, self.above, self.header, self.sample)
-            self.is_checked = True
+        self._check()
         if len(self.sample) < SAMPLE_ROWS:  # it is the whole file, and pandas is slow to load
             return [
                 of_cells(("".join(row[at : at + 1]) for row in self.sample), self.decimal) for at in columns
@@ -99,14 +104,16 @@ class _Reader:
         import pandas
 
         titles = [title for title in self.header if number(title) is None]
+        # Bytes are faster, but pandas loses count of lines that end in a lone carriage return.
+        as_bytes = self.is_regular and self.above == 1
+        opened = self.file.open() if as_bytes else self.file.text_below(self.above - 1, self.separator)
         try:
-            with self.file.open() as stream:
+            with opened as stream:
                 return pandas.read_csv(
                     stream,
-                    encoding=self.file.encoding,
+                    encoding=self.file.encoding if as_bytes else None,
                     sep=self.separator,
                     skipinitialspace=self.separator == " " or self.file.has_quotes,  # it costs time
-                    skiprows=self.above - 1,
                     skip_blank_lines=len(self.header) > 1,
                     names=range(len(self.header)),
                     index_col=False,

@@ -49,13 +49,19 @@ class TextFile:
             return InputError(f"{self.name}: a cell opens with a quote that is never closed; remove it")
         return InputError(f"{self.name} cannot be read: {getattr(error, 'strerror', None) or error}")
 
-    def chunks(self, skipped_lines: int = 0) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
         """Each ends with a whole line."""
         with self.open() as stream:
-            for _ in range(skipped_lines):
-                stream.readline()
             while chunk := stream.read(CHUNK):
                 yield chunk + stream.readline()
+
+    @contextmanager
+    def text_below(self, rows: int, separator: str) -> Iterator[IO[str]]:
+        """The text after these rows, with one kind of line end."""
+        with self.open() as stream, io.TextIOWrapper(stream, self.encoding) as text:
+            for _ in islice(csv.reader(text, delimiter=separator, skipinitialspace=True), rows):
+                pass
+            yield text
 
     def rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
         """Each with the number of its last line."""
@@ -75,8 +81,6 @@ def check_lines(
     file: TextFile, separator: str, above: int, header: Sequence[str], sample: Sequence[Sequence[str]]
 ) -> None:
     """`above` rows precede the data, of which `sample` holds the first."""
-    if _is_regular(file, separator, above, len(header)):
-        return
     whole = [row for row in sample if len(row) == len(header)]
     usual = [[row[at] for row in whole if "\n" not in row[at]] for at in range(len(header))]
     rows = islice(file.rows(separator), above - 1, None)
@@ -98,19 +102,19 @@ def check_lines(
         last = line
 
 
-def _is_regular(file: TextFile, separator: str, above: int, width: int) -> bool:
-    """Whether each line has its separators. This is many times faster than parsing them."""
+def is_regular(file: TextFile, separator: str, width: int) -> bool:
+    """Whether each line has its separators, the header too. This is many times faster than `check_lines`."""
     line = separator.encode() * (width - 1) + b"\n"
     others = bytes(set(range(256)) - {ord(separator), *b'"\r\n'})
-    seen = False
-    for chunk in file.chunks(above):
-        marks = (chunk.rstrip(b"\r\n") + b"\n").translate(None, others).replace(b"\r\n", b"\n")
+    for chunk in file.chunks():
+        marks = (chunk.rstrip(b"\r\n") + b"\n").translate(None, others)
+        if b"\r" in marks:
+            marks = marks.replace(b"\r\n", b"\n")
         if b'"' in marks:
             marks = _QUOTED_IN_A_LINE.sub(b"", marks.replace(b'""', b""))
         if marks != line * (len(marks) // len(line)):
             return False
-        seen = True
-    return seen
+    return True
 
 
 def _holds_rows(lines: list[str], separator: str, column: int, usual: Sequence[Sequence[str]]) -> bool:
