@@ -26,6 +26,8 @@ def mends_for(
     while failures:
         first, *failures = failures
         arrows = [arrow for arrow in first.claim.suspects if can_add(graph, edges, arrow)]
+        # Whether a value is recorded changes no other value.
+        arrows = [arrow for arrow in arrows if arrow[0] not in problem.missing] or arrows
         explained: Mapping[Edge, list[Finding]] = {
             arrow: [each for each in failures if _explains(problem, edges, arrow, each.claim)]
             for arrow in [arrow for arrow in arrows if is_preferred(arrow)] or arrows

@@ -145,3 +145,14 @@ def test_an_instrument_that_moves_the_outcome_too_far_fails_its_inequalities():
 
     assert [test.claim.kind for test in report(0).tests] == ["inequality"] and not report(0).refuted
     assert [mend.arrow for mend in report(3).mends] == [("z", "y")]
+
+
+def test_a_part_of_many_counted_rows_is_as_calibrated_as_the_whole(monkeypatch):
+    monkeypatch.setattr("idme_asp.checks.findings.MOST_ROWS", 300)
+
+    def refuted(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(dict(zip("ab", rng.integers(30, size=(2, 20_000)), strict=True)))
+        return check("a; b", frame.value_counts().reset_index(name="n"), count="n").refuted
+
+    assert sum(map(refuted, range(30))) <= 4

@@ -97,3 +97,10 @@ def test_each_arrow_that_makes_a_formula_wrong_is_said_to_void_it():
                 assert not is_wrong or not reliance.is_plausible(arrow), (keys, arrow)
             wrong += reliance.voids(arrow)
     assert wrong
+
+
+def test_a_forgotten_cause_of_missing_values_is_found():
+    frame = confounded(on_x=0).rename(columns={"d": "r"})
+    frame = frame.assign(y=frame.y.where(frame.r == 1))
+    dataset = open_dataset("c -> y; x -> y; r", {"P(c,x,y*,r)": frame}, "P(y|do(x))", missing={"r": "y"})
+    assert [misfit.arrow for misfit in review(dataset, solve(dataset.problem)).misfits] == [("c", "r")]

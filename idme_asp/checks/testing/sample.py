@@ -58,12 +58,13 @@ class Sample:
         return Sample(columns, self.people[chosen], self.weights[chosen], clusters, self.is_rounded)
 
     def at_most(self, rows: int) -> "Sample":
-        """A seeded random part, in which rows that stand for many people are the likeliest to stay."""
-        if len(self) <= rows:
+        """A seeded random part of the people, if there are more rows than this."""
+        if len(self) <= rows or self.is_rounded:
             return self
-        chance = np.minimum(self.people * rows / self.people.sum(), 1)
-        thinned = replace(self, weights=self.weights / chance)
-        return thinned.rows(np.random.default_rng(0).random(len(self)) < chance)
+        people = np.random.default_rng(0).binomial(
+            self.people.round().astype(np.int64), rows / self.people.sum()
+        )
+        return replace(self, people=people.astype(float)).rows(people > 0)
 
     def strata(self, names: Iterable[str]) -> tuple[Numbers, int]:
         """A number for each row's joint state of these labelled columns, and how many numbers there are."""
