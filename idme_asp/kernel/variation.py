@@ -2,27 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Self
 
 import numpy as np
 
 from idme_asp.errors import TooLargeError
 from idme_asp.kernel.rank import Matrix
-from idme_asp.kernel.rules.matrices import proxy
-from idme_asp.kernel.rules.routes import Equation, idle_in_ratio
+from idme_asp.kernel.rules.routes import Equation, idle_in_ratio, sides_exchanged
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Step
+from idme_asp.kernel.step import Step, agreed_pins
 from idme_asp.models.exact import (
     LARGEST_TABLE,
     PRIME,
     ModularModel,
     Residues,
-    inverse_along,
     kernel_within,
     rank_of,
     reciprocals,
 )
+from idme_asp.models.states import state_labels
 from idme_asp.problem.bits import members
+from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, free
 
 
@@ -39,6 +40,10 @@ class Variation:
         self._model = ModularModel(self.graph, terms, variables, self.sizes, confounder_states)
         self._random = np.random.default_rng(0)
         self._values: dict[Term, Residues] = {}
+        self._labels = state_labels(setting.problem)
+        self._pseudoinverses: dict[
+            tuple[Term, Term, int, int], list[tuple[Residues, Residues, Residues]]
+        ] = {}
         self._places: dict[int, tuple[int, ...]] = {}
 
     def starting_at(self, root: Step) -> Self:
@@ -74,69 +79,56 @@ class Variation:
     def _summed(self, table: Residues, variables: int) -> Residues:
         return table.sum(axis=self._placed(variables), keepdims=True) % PRIME if variables else table
 
-    def _change(self, route: Step, changes: dict[Step, Residues]) -> Residues:
-        if route not in changes:
-            (earlier,) = (premise for premise in route.premises if premise.unknowns)
-            table = self._change(earlier, changes)
-            if not route.matrix:
-                changes[route] = self._multiplied(route, table)
-            elif arguments := proxy.arguments_of(route):
-                changes[route] = self._bridged(arguments[0], route.matrix, table)
-            else:
-                changes[route] = self._projected(route.term, route.matrix, table)
-        return changes[route]
-
-    def _multiplied(self, route: Step, table: Residues) -> Residues:
-        for premise in route.premises:
-            if not premise.unknowns:
-                table = table * self._value(premise.term) % PRIME
-        return self._summed(
-            table, sum(premise.term.outcomes for premise in route.premises) & ~route.term.outcomes
-        )
+    def _at(self, table: Residues, pins: Pins) -> Residues:
+        for name, state in pins:
+            for axis in self._placed(self.graph.bit[name]):
+                if table.shape[axis] > 1:
+                    table = table.take([self._labels[name].index(state)], axis)
+        return table
 
     def _value(self, term: Term) -> Residues:
         if term not in self._values:
             self._values[term] = self._model.values(term, self.axes)[..., None]
         return self._values[term]
 
-    def _bridged(self, sides: Sequence[Term], matrix: Matrix, table: Residues) -> Residues:
-        """The table times L L'⁻¹, which is what the two known premises of a proxy step give."""
-        left, _, near_left, _ = sides
-        rows = self._placed(matrix.rows)
-        inverse = inverse_along(self._value(near_left), rows, self._placed(matrix.link))
-        total = np.zeros((), dtype=np.int64)
-        for row in np.ndindex(*(inverse.shape[axis] for axis in rows)):
-            at = tuple(
-                slice(row[rows.index(i)], row[rows.index(i)] + 1) if i in rows else slice(None)
-                for i in range(len(self.axes))
+    def _change(self, route: Step, changes: dict[Step, Residues]) -> Residues:
+        if route not in changes:
+            (table,) = (self._change(premise, changes) for premise in route.premises if premise.unknowns)
+            changes[route] = (
+                self._carried(route, route.matrix, table) if route.matrix else self._multiplied(route, table)
             )
-            bridge = self._summed(self._value(left) * inverse[at] % PRIME, matrix.link)
-            total = (total + bridge * table[at]) % PRIME
-        return total
+        return changes[route]
 
-    def _projected(self, term: Term, matrix: Matrix, table: Residues) -> Residues:
-        """The part of the table within the span of the term's true value, by Gram-Schmidt."""
+    def _multiplied(self, route: Step, table: Residues) -> Residues:
+        outcomes = 0
+        for premise in route.premises:
+            outcomes |= premise.term.outcomes
+            if not premise.unknowns:
+                table = table * self._value(premise.term) % PRIME
+        return self._summed(self._at(table, agreed_pins(route.premises)), outcomes & ~route.term.outcomes)
 
-        def within(vector: Residues, basis: list[Residues]) -> Residues:
-            total = np.zeros_like(vector)
-            for known in basis:
-                product, square = (
-                    self._summed(known * each % PRIME, matrix.rows) for each in (vector, known)
+    def _carried(self, route: Step, matrix: Matrix, table: Residues) -> Residues:
+        """B A⁺ times the table, which is what the known premises give. Gram-Schmidt on A takes B along."""
+        key = *sides_exchanged(route), matrix.rows, matrix.link
+        if key not in self._pseudoinverses:
+            found: list[tuple[Residues, Residues, Residues]] = []
+            names = self.graph.named(matrix.link)
+            for states in product(*(self._labels[name] for name in names)):
+                a, b = (
+                    self._at(self._value(side), tuple(zip(names, states, strict=True))) for side in key[:2]
                 )
-                total = (total + known * (product * reciprocals(square) % PRIME)) % PRIME
-            return total
-
-        basis: list[Residues] = []
-        for vector in self._slices(self._value(term), matrix.link):
-            basis.append((vector - within(vector, basis)) % PRIME)
-        return within(table, basis)
-
-    def _slices(self, table: Residues, variables: int) -> list[Residues]:
-        """The table at each joint state of the variables, with all its axes."""
-        slices = [table]
-        for axis in self._placed(variables):
-            slices = [part for each in slices for part in np.split(each, table.shape[axis], axis)]
-        return slices
+                for dual, earlier_a, earlier_b in found:
+                    share = self._summed(dual * a % PRIME, matrix.rows)
+                    a, b = (a - share * earlier_a) % PRIME, (b - share * earlier_b) % PRIME
+                if not (square := self._summed(a * a % PRIME, matrix.rows)).all():
+                    raise ZeroDivisionError
+                found.append((a * reciprocals(square) % PRIME, a, b))
+            self._pseudoinverses[key] = found
+        parts = (
+            b * self._summed(dual * table % PRIME, matrix.rows) % PRIME
+            for dual, _, b in self._pseudoinverses[key]
+        )
+        return np.asarray(sum(parts) % PRIME)
 
     def _gap(self, equation: Equation, changes: dict[Step, Residues]) -> Residues:
         route, other, _ = equation
@@ -144,7 +136,8 @@ class Variation:
         if other is route:
             kept = self._placed(free(self.graph, route.term))
             return table - table[tuple(slice(None if i in kept else 1) for i in range(len(self.axes)))]
-        return table - self._change(other, changes) if other.unknowns else table
+        gap = table - self._change(other, changes) if other.unknowns else table
+        return self._at(gap, agreed_pins((route, other)))
 
     def is_fixed(self, route: Step) -> bool:
         """Whether the equations so far fix the route's term."""

@@ -106,26 +106,15 @@ def rank_of(matrix: Residues) -> int:
     return int(flint.nmod_mat(len(matrix), matrix.shape[1], matrix.ravel().tolist(), PRIME).rank())
 
 
-def inverse_along(table: Residues, rows: Sequence[int], columns: Sequence[int]) -> Residues:
-    """The inverse of each square matrix that these axes span, on the same axes."""
-    indices = [*rows, *columns]
-    last = range(-len(indices), 0)
-    moved = np.moveaxis(table, indices, last)
-    size = math.prod(table.shape[axis] for axis in rows)
-    matrices = (flint.nmod_mat(size, size, cells, PRIME) for cells in moved.reshape(-1, size * size).tolist())
-    inverses = [[int(entry) for entry in matrix.inv().transpose().entries()] for matrix in matrices]
-    return np.moveaxis(np.array(inverses).reshape(moved.shape), last, indices)
-
-
 def kernel_within(basis: Residues, images: Residues) -> Residues:
     """A basis of the combinations of `basis` columns whose columns of `images` add up to zero."""
-    both, count = np.concatenate([images, basis]), len(images)
+    both, count = np.concatenate([images[images.any(axis=1)], basis]), -len(basis)
     while (nonzero := both[:count].any(axis=1)).any():
-        row = both[nonzero.argmax()]
-        pivot = row.argmax()
-        both = (both - both[:, [pivot]] * (row * pow(int(row[pivot]), -1, PRIME) % PRIME)) % PRIME
-        both = np.delete(both, pivot, axis=1)
-    return both[count:]
+        both = both[nonzero.argmax() :]
+        pivot = both[0].argmax()
+        both = (both - both[:, [pivot]] * (both[0] * pow(int(both[0, pivot]), -1, PRIME) % PRIME)) % PRIME
+    kept = both[count:]
+    return kept[:, kept.any(axis=0)]
 
 
 def exact_table(

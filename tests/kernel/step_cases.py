@@ -120,6 +120,8 @@ PROXIES = "u->x; u->y; x->y; u->w; u->z"
 SIDES = ("P(y|u,x)", "P(u|z,x)", "P(w|u)", "P(u)")
 _EFFECT, _POSTERIOR, _PAIR, _MARGIN = map(unknown, ("P(y|x)", "P(u|a,b)", "P(a,b)", "P(w|a)"))
 _BRIDGED = ("proxy", ("P(y|z)", "P(w|z)", _MARGIN), ("P(y|u)", "P(u|z)", "P(w|u)", "P(u|a)"), "u")
+_WEIGHTS = unknown("P(u|a)")
+_CARRIED = ("carry", (_WEIGHTS, "P(y|a)", "P(y|b)"), "P(y|u)", "P(u|b)", "u")
 VALID = [
     Case("x->y; z->x; z->y", ("source", (), "P(x,y,z)", "y", "x")),
     Case("x->y; z->x; z->y; x->s", ("source", (), "P(x,y,s=1|do(z))", "y", "xs")),
@@ -161,12 +163,16 @@ VALID = [
         "u->x; u->y; x->y; u->a; u->b",
         linear(
             _POSTERIOR,
-            (("span", (_POSTERIOR, "P(x,y|a,b)"), "P(x,y|u)", "u"), _POSTERIOR),
+            (("carry", (_POSTERIOR, "P(x,y|a,b)", "P(x,y|a,b)"), "P(x,y|u)", "P(u|a,b)", "u"), _POSTERIOR),
             (times(times("P(b|a)", _POSTERIOR, "b"), "P(b|u)"), times("P(b|a)", _POSTERIOR)),
         ),
         "u=3",
     ),
     Case("z->u; a->u; u->w; u->y", linear(_MARGIN, (_BRIDGED, "P(y|a)"))),
+    Case("z->u; a->u; u->w; u->y", linear(_BRIDGED, (_MARGIN, "P(w|a)")), "w=3"),
+    Case("a->u; b->u; u->y", linear(_WEIGHTS, (_CARRIED, "P(u|b)"))),
+    Case("x->y; y->r", linear(_EFFECT, (times(_EFFECT, "P(r=1|y)", "y"), "P(r=1|x)"))),
+    Case("x->y", linear(_EFFECT, (_EFFECT, "P(y=1|x)"))),
     Case("a->y; b->y", linear(_PAIR, (times(_PAIR, "P(y|a,b)", "ab"), "P(y)"), (_PAIR, "a")), "b=3 y=5"),
 ]
 

@@ -60,8 +60,8 @@ def instrument(whole="P(x,y|i,z)", left="P(y|u,x)", right="P(u,x|i,z)", strata="
     return ("instrument", (whole,), left, right, "u", strata)
 
 
-def span(whole="P(a,b|c)", side=None):
-    return ("span", (side or unknown("P(a,b|u)"), whole), "P(u|c)", "u")
+def carry(whole="P(a|c)", other="P(b|c)", side=None):
+    return ("carry", (side or unknown("P(a|u)"), whole, other), "P(u|c)", "P(b|u)", "u")
 
 
 def through(weights, known):
@@ -97,7 +97,10 @@ REFUSED = {
         Case(VIEWS, eigen("P(a=0,b|c)", "P(a=0|c)")),
         Case(INSTRUMENT, instrument("P(x=0,y|i,z)")),
     ],
-    "pins must agree": [Case(CHAIN, times("P(m=0|x)", "P(y|m=1)"))],
+    "pins must agree": [
+        Case(CHAIN, times("P(m=0|x)", "P(y|m=1)")),
+        Case(STACKED, linear(EFFECT, through("P(x|a=0)", "P(y|a=1)"))),
+    ],
     "a chain, or c-factors": [
         Case(f"{CHAIN}; x->y", times("P(m|x)", "P(y|m)", "m")),
         Case(f"{CHAIN}; m<->y", times("P(m|do(x))", "P(y|do(m))")),
@@ -147,7 +150,8 @@ REFUSED = {
     "depend on all of the link": [Case("x->m; y", ("invert", ("P(y|x)", "P(m|x)"), "P(y|m)", "m"))],
     "the product of its sides": [
         Case(f"{CHAIN}; x->y", ("invert", ("P(y|x)", "P(y|m)"), "P(m|x)", "m")),
-        Case(VIEWS, span("P(a,b)")),
+        Case(VIEWS, carry("P(a)")),
+        Case(VIEWS, carry(other="P(b|a,c)")),
     ],
     "give the matrix its rank": [
         Case(CHAIN, ("invert", ("P(y|x)", "P(y|m)"), "P(m|x)", "m"), "m=3"),
@@ -236,25 +240,23 @@ REFUSED = {
         Case("u->x; u->y; x->y; i->x", instrument("P(x,y|i)", right="P(u,x|i)")),
         Case(INSTRUMENT, instrument(), "x=3"),
     ],
-    "must have no pins": [Case(VIEWS, span("P(a=1,b|c)"))],
-    "more rows than its rank": [Case(VIEWS, span("P(a|c)", unknown("P(a|u)")))],
-    "undeclared variables binary": [Case(VIEWS, span(), "u=3 c=0")],
+    "must have no pins": [Case(VIEWS, carry(other="P(b=1|c)"))],
+    "undeclared variables binary": [Case(VIEWS, carry(), "u=3 a=3 c=0")],
     "two sides for each equation": [Case(STACKED, ("linear", (EFFECT, EFFECT), ()))],
     "linear in one unknown": [
         Case(STACKED, linear("P(y|x)")),
-        Case(STACKED, linear(times("P(x|a=1)", EFFECT))),
         Case(STACKED, linear(times(unknown("P(x|a)"), EFFECT))),
         Case(STACKED, linear(margin(times("P(x|a)", EFFECT), "x", "y"))),
         Case(STACKED, linear(("divide", (times("P(x|a)", EFFECT), "P(y|a)"), "P(x|y,a)"))),
-        Case(VIEWS, linear(span(unknown("P(a,b|c)"), "P(a,b|u)"))),
+        Case(VIEWS, linear(carry(unknown("P(a|c)"), side="P(a|u)"))),
         Case("z->u; a->u; u->w; u->y", linear(bridged(middle=unknown("P(w|z)"), last="P(w|a)"))),
-        Case("z->u; a->u; u->w; u->y", linear(bridged()), "w=3"),
+        Case("z->u; a->u; u->w; u->y", linear(bridged("P(y=1|z)"))),
     ],
     "each left side": [Case(STACKED, linear(EFFECT, (unknown("P(y|a)"), "P(y|a)")))],
     "each right side": [
-        Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a=1)"))),
         Case(STACKED, linear(EFFECT, through("P(x|a)", unknown("P(y|a)")))),
     ],
+    "can have no pins": [Case(STACKED, linear(EFFECT, (times("P(x|a=1)", EFFECT), "y")))],
     "must have one term": [Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|b)")))],
     "within one route": [
         Case(STACKED, linear(EFFECT, (EFFECT, "x"))),
@@ -263,6 +265,8 @@ REFUSED = {
     "must fix the result": [
         Case(STACKED, linear(EFFECT)),
         Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a)")), "x=3"),
+        Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a=1)"))),
+        Case(STACKED, linear(EFFECT, (EFFECT, "P(y=1|x)")), "y=3"),
         Case("a; b", linear(unknown("P(a,b)"), (unknown("P(a,b)"), "a"))),
         Case("a->b", linear(unknown("P(a,b)")), "a=900 b=900"),
     ],

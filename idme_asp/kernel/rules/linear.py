@@ -4,10 +4,9 @@ from idme_asp.errors import TooLargeError
 from idme_asp.expression import tree
 from idme_asp.expression.build import any_value, summed
 from idme_asp.expression.tree import Expression
-from idme_asp.kernel.rules.matrices import proxy
-from idme_asp.kernel.rules.routes import Equation, idle_in_ratio, root_of
+from idme_asp.kernel.rules.routes import Equation, idle_in_ratio, root_of, sides_exchanged
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.step import Conclusion, Premises, Step, in_order, require, rule
+from idme_asp.kernel.step import Conclusion, Premises, Step, agreed_pins, in_order, require, rule
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.term import free
 
@@ -25,16 +24,17 @@ def linear(setting: Setting, premises: Premises, outcomes: tuple[int, ...]) -> C
     graph = setting.graph
     require(len(premises) == 1 + 2 * len(outcomes), "there must be a route, and two sides for each equation")
     target, equations = premises[0], list(map(Equation, premises[1::2], premises[2::2], outcomes))
-    root = require(root_of(setting, target), "the route to the result must be linear in one unknown")
+    root = require(root_of(target), "the route to the result must be linear in one unknown")
     for route, other, outcome in equations:
-        require(root_of(setting, route) is root, "each left side must be a route from that unknown")
-        is_sound = root_of(setting, other) is root if other.unknowns else not other.pins
-        require(is_sound, "each right side must be such a route too, or be known without pins")
+        require(root_of(route) is root, "each left side must be a route from that unknown")
+        require(not other.unknowns or root_of(other) is root, "each right side must be one too, or be known")
         require(route.term == other.term, "both sides of an equation must have one term")
         if outcome:
             term = route.term
             require(other is route and not outcome & ~term.outcomes, "a proportion is within one route")
+            require(not route.pins, "a proportion can have no pins")
             setting.term(outcome, term.conditions | term.outcomes & ~outcome, term.variables)
+    pins = [target.pins, *(agreed_pins(equation[:2]) for equation in equations for _ in range(2))]
     nullity = _nullity(setting, root, target, equations)
     require(nullity is not None, "in some model the equations must fix the result")
 
@@ -48,7 +48,15 @@ def linear(setting: Setting, premises: Premises, outcomes: tuple[int, ...]) -> C
         )
 
     solved = sum(premise.unknowns for premise in premises)
-    return Conclusion(target.term, (), formula, inverses=1, assumptions=2, unknowns=-solved)
+    return Conclusion(
+        target.term,
+        target.pins,
+        formula,
+        inverses=1,
+        assumptions=2,
+        unknowns=-solved,
+        pins_of_premises=tuple(pins),
+    )
 
 
 def _nullity(setting: Setting, root: Step, target: Step, equations: list[Equation]) -> int | None:
@@ -58,7 +66,7 @@ def _nullity(setting: Setting, root: Step, target: Step, equations: list[Equatio
     for end in (target, *(side for equation in equations for side in equation[:2])):
         for step in in_order(end, lambda step: step.premises if step.unknowns else ()):
             if step.unknowns:
-                sides, _ = proxy.arguments_of(step) or ((), 0)
+                sides = sides_exchanged(step) if step.matrix else ()
                 terms += [step.term, *sides, *(premise.term for premise in step.premises)]
     try:
         return (
@@ -67,7 +75,7 @@ def _nullity(setting: Setting, root: Step, target: Step, equations: list[Equatio
     except (
         TooLargeError,
         ZeroDivisionError,
-    ):  # the second from a proxy matrix that is singular in this model
+    ):  # the second from a matrix that is singular in this model
         return None
 
 

@@ -1,6 +1,6 @@
 """Routes from an unknown table, and the equations that they give.
 
-Any term may be taken as unknown. Sums, products with known terms, proxies and projections lead from it to
+Any term may be taken as unknown. Sums, products with known terms, `proxy` and `carry` lead from it to
 other terms, which are then linear in it.
 """
 
@@ -17,7 +17,7 @@ from idme_asp.problem.term import Term, canon, free
 
 
 class Equation(NamedTuple):
-    """A route equals a known step, or another route, that has the same term.
+    """A route equals a known step, or another route, that has the same term, at the pins of both.
 
     Paired with itself, it does not vary with variables that its term lacks. With an `outcome` as well, it
     is a proportion: that outcome's share does not vary with the variables that it is independent of.
@@ -34,21 +34,30 @@ def unknown(setting: Setting, premises: Premises, term: Term) -> Conclusion:
     return Conclusion(term, (), lambda: Unknown(setting.graph.named(free(setting.graph, term))), unknowns=1)
 
 
-@rule(2, switch="linear", is_conditional=True)
-def span(setting: Setting, premises: Premises, other: Term, link: int) -> Conclusion:
-    """Premises: a route to one side of a split, and the whole. Gives that side again, whole · whole⁺ · side.
+@rule(3, switch="linear", is_conditional=True)
+def carry(setting: Setting, premises: Premises, shared: Term, result: Term, link: int) -> Conclusion:
+    """Premises: A, and the wholes AS and BS of two splits that share a side. Gives B = BS (AS)⁺ A.
 
-    A whole of the link's rank spans what the side spans. That is news if the side has more rows than that.
+    B may be A itself. That is news if A has more rows than the link has states, for AS spans what A spans.
     """
-    graph, ranks, (side, whole) = setting.graph, setting.ranks, (premise.term for premise in premises)
-    on_whole = free(graph, whole)
-    matrix = Matrix(whole, on_whole & ~free(graph, other), on_whole & ~free(graph, side), link)
+    graph, (side, whole, other) = setting.graph, (premise.term for premise in premises)
+    on_whole, on_sides = free(graph, whole), free(graph, side) | free(graph, result)
+    matrix = Matrix(whole, on_whole & ~free(graph, shared), on_whole & ~on_sides, link)
     require(not any(premise.pins for premise in premises), "the premises must have no pins")
-    require(ranks.states(matrix.rows) > ranks.states(link), "the side must have more rows than its rank")
-    require_split(setting, whole, side, other, link)
+    require_split(setting, whole, side, shared, link)
+    require_split(setting, other, result, shared, link)
     # The system's rank is taken with undeclared variables binary, so this rank must hold there too.
-    require((ranks.weight(matrix) or 0) < STRETCHED, "the rank must hold with undeclared variables binary")
-    return Conclusion(side, (), lambda side, whole: Solve(whole, whole, side, *matrix.named(graph)), matrix)
+    is_plain = (setting.ranks.weight(matrix) or 0) < STRETCHED
+    require(is_plain, "the rank must hold with undeclared variables binary")
+    return Conclusion(result, (), lambda a, b, c: Solve(c, b, a, *matrix.named(graph)), matrix)
+
+
+def sides_exchanged(route: Step) -> tuple[Term, Term]:
+    """For a step with a matrix, the side A that it takes out of the route, and the side B that it puts in."""
+    if arguments := proxy.arguments_of(route):
+        left, _, near_left, _ = arguments[0]
+        return near_left, left
+    return route.premises[0].term, route.term
 
 
 def idle_in_ratio(graph: Graph, term: Term, outcome: int) -> int:
@@ -57,22 +66,22 @@ def idle_in_ratio(graph: Graph, term: Term, outcome: int) -> int:
     return free(graph, term) & ~free(graph, canon(graph, outcome, given, term.variables))
 
 
-def root_of(setting: Setting, route: Step) -> Step | None:
+def root_of(route: Step) -> Step | None:
     """The unknown that the route starts from, if it is linear in it."""
-    states, proxies = setting.ranks.states, 0
     while route.rule is not unknown:
-        if route.unknowns != 1 or any(premise.pins for premise in route.premises):
+        if route.unknowns != 1:
             return None
         (earlier,) = (premise for premise in route.premises if premise.unknowns)
-        if route.rule is proxy and route.matrix:
-            # With more rows the inverse would not be unique, and the rank of the system would depend on it.
-            proxies += 1
-            is_square = states(route.matrix.rows) == states(route.matrix.link)
-            is_linear = proxies == 1 and is_square and earlier is route.premises[2]
-        elif route.rule is span:
-            is_linear = earlier is route.premises[0]
-        else:
-            is_linear = route.rule is product or route.rule is margin and not route.arguments[1]
+        is_linear = (
+            route.rule is product
+            or (route.rule is margin and not route.arguments[1])
+            or (route.rule is carry and earlier is route.premises[0])
+            or (
+                route.rule is proxy
+                and earlier is route.premises[2]
+                and not any(p.pins for p in route.premises)
+            )
+        )
         if not is_linear:
             return None
         route = earlier
