@@ -214,12 +214,10 @@ class Systems:
 
 
 def _with_known_states(setting: Setting) -> int:
-    """The variables that an unknown can have an axis for: a table shows their states, or numbers do."""
-    graph, shown = setting.graph, setting.graph.mask(setting.query.axes)
+    """The mentioned variables, but for those seen only at a pin that is no number among declared states."""
+    graph, declared, shown, unclear = setting.graph, setting.problem.states, 0, 0
     for view in setting.views:
-        is_numbered = {
-            name: state.isdecimal() and name in setting.problem.states for name, state in view.pins
-        }
-        unclear = graph.mask(name for name in is_numbered if not is_numbered[name])
-        shown |= (view.outcomes | view.conditions | view.interventions) & ~unclear
-    return shown
+        own = graph.mask(name for name, state in view.pins if name not in declared or not state.isdecimal())
+        shown |= (view.outcomes | view.conditions | view.interventions) & ~own
+        unclear |= own
+    return setting.mentioned & (shown | ~unclear)
