@@ -108,7 +108,9 @@ def test_a_second_header_is_no_state(tmp_path):
         margin(opened(tmp_path / "t.csv"), "x")
 
 
-def test_a_quote_that_is_never_closed_is_named(tmp_path):
-    (tmp_path / "t.csv").write_text(people().to_csv(index=False).replace("old", '"old', 1))
-    with pytest.raises(InputError, match="quote"):
+@pytest.mark.parametrize("size", [30, 600])
+@pytest.mark.parametrize("order", ["cxy", "xyc"])
+def test_a_quote_that_is_never_closed_is_named(tmp_path, size, order):
+    (tmp_path / "t.csv").write_text(people(size)[list(order)].to_csv(index=False).replace("old", '"old', 1))
+    with pytest.raises(InputError, match="line .*quote"):
         margin(opened(tmp_path / "t.csv"))

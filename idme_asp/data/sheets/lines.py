@@ -11,7 +11,7 @@ from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -63,11 +63,11 @@ class TextFile:
                 pass
             yield text
 
-    def rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
-        """Each with the number of its last line."""
+    def rows(self, separator: str, after: Sequence[str] = ()) -> Iterator[tuple[int, list[str]]]:
+        """Each with the number of its last line. `after` holds more lines."""
         with self.open() as stream:
             text = io.TextIOWrapper(stream, self.encoding, newline="")
-            reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(chain(text, after), delimiter=separator, skipinitialspace=True)
             for row in reader:
                 yield reader.line_num, row
 
@@ -83,8 +83,10 @@ def check_lines(
     """`above` rows precede the data, of which `sample` holds the first."""
     whole = [row for row in sample if len(row) == len(header)]
     usual = [[row[at] for row in whole if "\n" not in row[at]] for at in range(len(header))]
-    rows = islice(file.rows(separator), above - 1, None)
-    last, _ = next(rows)
+    # An empty line at the end stays one, unless a quote is still open.
+    rows = islice(file.rows(separator, ["\n"]), above - 1, None)
+    last, row = next(rows)
+    first = last
     for line, row in rows:
         for column, cell in enumerate(row) if line > last + 1 else ():
             if _holds_rows(lines := re.split("\r\n?|\n", cell), separator, column, usual):
@@ -99,7 +101,11 @@ def check_lines(
                 f"header has {len(header)}; give every line the same number of cells, "
                 + ("and close or remove the quote in this one" if line > last + 1 else advice)
             )
-        last = line
+        first, last = last + 1, line
+    if row:
+        raise InputError(
+            f"{file.name}, line {first}: a cell opens with a quote that is never closed; remove it"
+        )
 
 
 def is_regular(file: TextFile, separator: str, width: int) -> bool:
