@@ -1,13 +1,13 @@
 """The formulas to try, best first. The graph and the columns decide their order, and never an estimate."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation.cells.support import leaves_of
 from idme_asp.estimation.dispatch import is_countable, method_for
-from idme_asp.estimation.method import Method, columns_of, with_states
+from idme_asp.estimation.method import Method, columns_of, links_of, with_states
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.preferences import best_adjustment, cautious
 from idme_asp.expression.tree import Expression, walk
@@ -70,19 +70,22 @@ class Chooser:
         def adjusted(known: Problem) -> Result | None:
             return worthwhile(best_adjustment(known, [*self.avoid, *passed_over]))
 
-        def with_all_causes(known: Problem) -> Result | None:
-            if not (denser := cautious(known, self.avoid)):
-                return None
-            avoid = [*self.avoid, *passed_over]
-            result = solve(
-                denser, (), self.options.time_limit, effort=SPARE_EFFORT, avoid=avoid, closure=False
-            )
-            return worthwhile(result) if result.status == Status.IDENTIFIED else None
+        def with_more_arrows(usual: Result, known: Problem) -> Result | None:
+            assert usual.formula
+            options, avoid = self.options, [*self.avoid, *passed_over]
+            rules, needs_more = (options.rules, True) if usual.conditions else ((), False)
+            for denser in cautious(known, usual.formula, self.avoid):
+                result = solve(
+                    denser, rules, options.time_limit, effort=SPARE_EFFORT, avoid=avoid, closure=needs_more
+                )
+                if result.formula and links_of(result.formula) <= links_of(usual.formula):
+                    return worthwhile(result)
+            return None
 
         if method := self._ready(problem, adjusted):
             return method
-        if isinstance(found := plain(), Method) and found.result.status == Status.IDENTIFIED:
-            return self._ready(problem, with_all_causes) or found
+        if isinstance(found := plain(), Method) and (found.reason or not found.obstacle):
+            return self._ready(problem, partial(with_more_arrows, found.result)) or found
         return found
 
     def _plain(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:

@@ -6,6 +6,7 @@ from idme_asp.expression.tree import AnyValue, Probability, Product, Sum
 from idme_asp.formula import Formula
 from idme_asp.inference.layout import MEAN_DIFFERENCE, RISK_DIFFERENCE
 from idme_asp.inference.text import assignments, numbers, where
+from idme_asp.problem.distribution import named_in
 
 
 def adjustment_of(formula: Formula) -> tuple[str, ...]:
@@ -16,7 +17,9 @@ def adjustment_of(formula: Formula) -> tuple[str, ...]:
     terms = [factor for factor in node.body.factors if isinstance(factor, Probability)]
     weights = [term for term in terms if set(term.outcomes) == set(node.variables)]
     is_plain = len(terms) == len(node.body.factors) == 2 and len(weights) == 1
-    return node.variables if is_plain and weights[0].free.isdisjoint(formula.query.interventions) else ()
+    if not is_plain or not weights[0].free.isdisjoint(formula.query.interventions):
+        return ()
+    return tuple(name for name in named_in(formula.sources) if name in node.variables)
 
 
 def headline(estimate: Findings) -> str:

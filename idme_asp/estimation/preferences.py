@@ -3,11 +3,14 @@
 Both come from using every measured cause of the outcome, and the whole joint of these causes.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, product
 
 from idme_asp.adjustment.sets import most_precise
+from idme_asp.estimation.method import columns_of, links_of
+from idme_asp.expression.tree import AnyValue, Rates, Solve, walk
+from idme_asp.formula import Formula
 from idme_asp.identification import adjusted_by
 from idme_asp.problem.distribution import named_in
 from idme_asp.problem.graph import Graph
@@ -29,10 +32,12 @@ def best_adjustment(problem: Problem, avoid: Iterable[str]) -> Result | None:
     return None
 
 
-def cautious(problem: Problem, avoided: Iterable[str]) -> Problem | None:
-    """The problem as if each measured cause of the outcome also caused the treatments and the other causes.
+def cautious(problem: Problem, formula: Formula, avoided: Iterable[str]) -> Iterator[Problem]:
+    """The problem with arrows that users tend to forget, first with all of them and then with fewer.
 
-    A formula for it holds for the problem itself. None if the graph has all these arrows already.
+    A formula for such a problem holds for the problem itself, and rests on fewer claims. The arrows join the
+    covariates of `formula` and the measured causes of the outcome, and lead from those causes to everything
+    later, or at least to the treatments.
     """
     graph, query = problem.graph, problem.query
     everything = graph.everything
@@ -40,12 +45,31 @@ def cautious(problem: Problem, avoided: Iterable[str]) -> Problem | None:
     treatments = graph.mask(settings or query.interventions)
     outcomes = graph.mask({query.variable_of(name) for name in query.outcomes})
     affected = graph.children.reach(treatments, everything)
-    pinned = {name for source in problem.sources for name, _ in source.pins}
-    usable = named_in(problem.sources).keys() - {*pinned, *avoided, *query.named_variables}
-    usable -= {*problem.missing, *problem.missing.values()}
     on_the_way = affected & graph.parents.reach(outcomes, everything) & ~treatments
-    causes = graph.named(graph.parents[on_the_way] & ~affected & graph.mask(usable))
-    arrows = {*combinations(causes, 2), *product(causes, graph.named(treatments))}
-    if arrows.issubset(graph.directed):
-        return None
-    return replace(problem, graph=Graph(graph.names, sorted(arrows.union(graph.directed)), graph.bidirected))
+
+    pinned = {name for source in problem.sources for name, _ in source.pins}
+    special = {*pinned, *avoided, *query.named_variables, *problem.missing, *problem.missing.values()}
+    usable = graph.mask(named_in(problem.sources).keys() - special - _inner_variables(formula))
+    used = usable & graph.mask(columns_of(formula))
+    proxies = graph.children[graph.mask(links_of(formula))] & ~used
+    causes = graph.parents[on_the_way] & ~affected & usable & ~proxies
+
+    # Covariates that the same treatments affect were measured at the same stage.
+    stages: dict[int, list[str]] = {}
+    for name in graph.named(causes | used):
+        stages.setdefault(graph.parents.reach(graph.bit[name], everything) & treatments, []).append(name)
+    mutual = {arrow for names in stages.values() for arrow in combinations(names, 2)}
+    later = everything & ~graph.parents.reach(causes | used & ~affected, everything)
+    tried = [set(graph.directed)]
+    for effects in (later, later & treatments, 0):
+        arrows = {*graph.directed, *mutual, *product(graph.named(causes), graph.named(effects))}
+        if arrows not in tried:
+            tried.append(arrows)
+            yield replace(problem, graph=Graph(graph.names, sorted(arrows), graph.bidirected))
+
+
+def _inner_variables(formula: Formula) -> set[str]:
+    """Those that are no covariates, since the formula inverts along them or holds at any value of them."""
+    nodes = list(walk(formula.expression))
+    lines = {name for node in nodes if isinstance(node, Solve | Rates) for name in node.rows + node.columns}
+    return lines.union(links_of(formula), *(node.variables for node in nodes if isinstance(node, AnyValue)))

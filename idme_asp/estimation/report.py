@@ -9,10 +9,10 @@ from idme_asp.estimation.headline import headline
 from idme_asp.estimation.numbers import Inverse
 from idme_asp.explanation.words import joined
 from idme_asp.inference.document import Block, Grid, Paragraph, Section, Verbatim
-from idme_asp.inference.text import assignments, cell_name, compared, interval_text
+from idme_asp.inference.text import assignments, cell_name, compared, interval_text, sample_line
 from idme_asp.problem.names import quoted
 
-MOST_INVERSES, MOST_SINGULAR_VALUES, MOST_STATES, FORMULAS_A_TABLE = 12, 6, 12, 2
+MOST_INVERSES, MOST_SINGULAR_VALUES, MOST_STATES, MOST_MISFITS, FORMULAS_A_TABLE = 12, 6, 12, 6, 2
 BOUNDS = "BOUNDS, not an estimate: there is no formula, so here is the range that the data allow."
 WITHHELD = "UNRELIABLE: where a row says withheld, the data do not support a number"
 
@@ -84,8 +84,14 @@ def _verdicts(comparison: SideBySide) -> Iterator[str]:
 
 
 def _misfits(estimate: Findings) -> list[str]:
-    lines = list(map(str, estimate.misfits))
-    arrows = joined(dict.fromkeys(" -> ".join(map(quoted, m.arrow)) for m in estimate.misfits if m.arrow))
+    misfits = estimate.misfits
+    lines = list(map(str, misfits[:MOST_MISFITS]))
+    if len(misfits) > MOST_MISFITS:
+        return [
+            *lines,
+            f"and {len(misfits) - MOST_MISFITS} more, which the JSON output lists with their arrows",
+        ]
+    arrows = joined(dict.fromkeys(" -> ".join(map(quoted, m.arrow)) for m in misfits if m.arrow))
     if lines and estimate.method:
         return [*lines, f"so the formula below was chosen for the graph with {arrows} added"]
     return lines + [f"adding {arrows} to the graph would explain that"] * bool(arrows)
@@ -126,7 +132,7 @@ def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
 
 
 def data_lines(estimate: Findings) -> list[str]:
-    lines = [f"{source}: {sample}" for source, sample in estimate.samples.items()]
+    lines = [sample_line(*each) for each in estimate.samples.items()]
     query = estimate.result.problem.query.named_variables
     states = sorted(estimate.states.items(), key=lambda each: each[0] not in query)
     texts = [f"{name} is {listed(labels)}" for name, labels in states[:MOST_STATES]]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from idme_asp.inference.text import joined, section, table, wrapped
 
+CELL_STYLE = "text-align: left; padding: 0.2em 0.8em"
+
 
 class Paragraph(NamedTuple):
     text: str
@@ -54,7 +56,7 @@ class Grid(NamedTuple):
         rows = []
         for number, row in enumerate(self.rows):
             tag, span = "td" if number and len(row) > 1 else "th", len(self.rows[0]) // len(row)
-            cells = (f'<{tag} colspan="{span}" style="text-align: left">{escape(c)}</{tag}>' for c in row)
+            cells = (f'<{tag} colspan="{span}" style="{CELL_STYLE}">{escape(c)}</{tag}>' for c in row)
             rows.append(f"<tr>{''.join(cells)}</tr>")
         return f"<table>{''.join(rows)}</table>"
 

@@ -44,7 +44,10 @@ class Plot(Figure):
 
 def forest_plot(title: str, panels: Mapping[str, Sequence[Line]]) -> Figure:
     """The panels are keyed by their measure, and drawn in that order. A ratio gets a logarithmic axis."""
-    panels = {measure: lines for measure, lines in panels.items() if lines}
+    numbered = {
+        name: lines for name, lines in panels.items() if not all(math.isnan(line.least) for line in lines)
+    }
+    panels = numbered or {measure: lines for measure, lines in panels.items() if lines}
     if not 0 < (count := sum(map(len, panels.values()))) <= MOST_LINES:
         raise InputError(f"a plot needs from 1 to {MOST_LINES} lines, but this one has {count}")
     heights = [
@@ -107,7 +110,8 @@ def _scale(axes: Axes, measure: str, ends: list[float]) -> tuple[float, float]:
         ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
         axes.xaxis.set_major_locator(FixedLocator([tick for tick in ticks if low <= tick <= high]))
     else:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,), numticks=12))
+        steps = (1, 1.5, 2, 3, 5, 7) if high / low < 15 else (1, 2, 5) if high / low < 200 else (1,)
+        axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_locator(NullLocator())
     return low, high

@@ -34,6 +34,12 @@ def where(query: Distribution, stratum: Mapping[str, str], before: str) -> str:
     return f"{before}{'among those who had' if meanings else 'where'} {states}" if stratum else ""
 
 
+def sample_line(source: str, sample: str) -> str:
+    """A long source gets blanks after its commas, at which its line can break."""
+    sample = sample.replace(f"the table of {source}", "its table")
+    return f"{source.replace(',', ', ') if len(source) > WIDTH // 2 else source}: {sample}"
+
+
 def numbers(*values: float) -> list[str]:
     """In one format, that of the first. Three decimals would print the risk of a rare disease as zero."""
     size = abs(values[0])

@@ -163,3 +163,15 @@ def test_formulas_are_compared_in_the_contrasts_too():
     tables = {"P(y|x,c)": strata, "P(c)": counts("c", [20, 20]), "P(y|do(x))": trial}
     gap = estimate_all(CONFOUNDED, tables, EFFECT).disagreement
     assert gap.flagged and gap.measure != "probability"
+
+
+def test_covariates_beside_proxies_need_no_arrows_between_them():
+    rng, rows = np.random.default_rng(0), 40_000
+    a, u = coins(rng, np.full(rows, 0.5)), coins(rng, np.full(rows, 0.5))
+    b, z, w = coins(rng, 0.2 + 0.6 * a), coins(rng, 0.1 + 0.7 * u), coins(rng, 0.1 + 0.6 * u + 0.2 * a)
+    x = coins(rng, 0.2 + 0.3 * u + 0.3 * a * b)
+    frame = pd.DataFrame(
+        {"a": a, "b": b, "z": z, "w": w, "x": x, "y": coins(rng, 0.1 + 0.3 * u + x * a * b / 2)}
+    )
+    found = estimate(f"{PROXIES}; a -> x; a -> y; b -> x; b -> y", frame, EFFECT, {"u": 2})
+    assert not found.misfits and found.risk_difference == pytest.approx([0.2] * 3, abs=0.025)

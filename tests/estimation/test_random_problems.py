@@ -22,6 +22,8 @@ def test_vast_samples_give_the_truth(family):
     for keys in generate(family, 5, PROBLEMS, SEED):
         states = dict.fromkeys(problem_from_dict(keys).graph.names, 2) | keys.get("states", {})
         problem = problem_from_dict(keys | {"states": states})
+        if any(f"{name}*" not in "".join(keys["data"]) for name in problem.missing.values()):
+            continue  # `estimate` takes an indicator that records nothing for a slip
         if not solve(problem, effort=0.05).formula:
             continue
         model = RandomModel(problem, SEED)
