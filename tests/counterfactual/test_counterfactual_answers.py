@@ -54,6 +54,17 @@ def test_a_formula_is_right_in_every_form(graph, data, query, states):
     assert "Part 1" in result.explain() and formula.to_latex() and "digraph" in draw(result, format="dot")
 
 
+def test_a_source_that_conditions_on_an_effect_of_the_treatment_is_not_read_as_an_experiment():
+    graph = "x -> y; x -> z; u -> x; u -> y; u -> z"
+    assert identify(graph, ["P(x,y,z)", "P(x|y,z)"], "P(y[x=1]|z=1)", {"u": 2}, rules=[]).formula is None
+
+
+def test_a_binary_treatment_may_have_three_values_in_a_query():
+    states = dict.fromkeys("xyzu", 2)
+    result = identify("x -> y; x -> z; u -> x; u -> y; u -> z", ["P(x,y,z)"], "P(y[x],z[x=0]|x=1)", states)
+    assert result.formula is None
+
+
 def test_sympy_gives_the_value_of_a_formula_with_two_values_of_the_treatment():
     result = identify(BOW, TRIAL_AND_SURVEY, "P(y[x]=1|x=0)", BINARY)
     model = RandomModel(result.problem, 0)

@@ -68,7 +68,7 @@ class Reduction:
         ties = [assembler.indicator(*tie, {}) for tie in self.ties]
         if self.split:
             if (restored := self.split.restored(of_parts[0])) is None:
-                raise Refusal("the formula must not solve for a table over a copy of a variable")
+                raise Refusal("the formula of the split graph must be one of the real sources too")
             return fraction([*ties, restored])
         if self.ratio:
             above, below = (assembler.expression(plan, {}) for plan in self.ratio)

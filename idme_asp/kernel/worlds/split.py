@@ -5,12 +5,12 @@ it too, wherever a variable and its copies have one value. This is for worlds th
 which proxies must stand in for.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import product
 from math import prod
 
-from idme_asp.expression.tree import At, Expression, Probability, walk
+from idme_asp.expression.tree import At, ContextRates, Expression, Probability, Rates, Solution, Solve, walk
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.views import View
 from idme_asp.kernel.worlds.factors import Responses
@@ -93,12 +93,19 @@ class Split:
         self.origins = {
             source: view.source for view in whole.views for source in self._sources(whole.graph, view)
         }
-        counts = {
-            name: asked.states[v.variable] for v, name in self.copies.items() if v.variable in asked.states
+        sources = tuple(self.origins)
+        self.problem = Problem(self.graph, sources, query, self._counts(sources), {}, asked.continuous)
+
+    def _counts(self, sources: tuple[Distribution, ...]) -> dict[str, int]:
+        """The declared numbers of states, raised where the states of axes need the room."""
+        counts = dict(self.asked.states)
+        for name, values in self.values.items():
+            pinned = {state for source in sources for other, state in source.pins if other == name}
+            if name in counts:
+                counts[name] = max(counts[name], len(pinned.union(map(self.states.__getitem__, values))))
+        return counts | {
+            copy: counts[each.variable] for each, copy in self.copies.items() if each.variable in counts
         }
-        self.problem = Problem(
-            self.graph, tuple(self.origins), query, {**asked.states, **counts}, {}, asked.continuous
-        )
 
     def _states(self) -> dict[Value, str]:
         taken = {state for each in (*self.asked.sources, self.asked.query) for _, state in each.named_states}
@@ -113,39 +120,51 @@ class Split:
         graph, fixed = self.graph, dict(view.pins)
         outcomes, conditions, interventions = map(whole.named, view[1:4])
         named = {*outcomes, *conditions, *interventions}
-        choices = [
-            [
-                None,
-                *(
-                    s
-                    for s in map(self.states.__getitem__, values)
-                    if name in named and fixed.get(name, s) == s
-                ),
-            ]
-            for name, values in self.values.items()
-        ]
-        for states in product(*choices):
+
+        def caused_by(variables: Collection[str]) -> set[str]:
+            copies = graph.mask(copy for value, copy in self.copies.items() if value.variable in variables)
+            return set(graph.named(graph.children.reach(copies, ~graph.mask(interventions))))
+
+        def choices(name: str) -> list[str | None]:
+            # A pinned outcome does not hold in the denominator, so the conditions there must not need it to.
+            if name not in named or name in outcomes and not caused_by([name]).isdisjoint(conditions):
+                return [None]
+            states = map(self.states.__getitem__, self.values[name])
+            return [None, *(state for state in states if fixed.get(name, state) == state)]
+
+        for states in product(*map(choices, self.values)):
             chosen = {
                 name: state for name, state in zip(self.values, states, strict=True) if state is not None
             }
             tied = {
-                copy: chosen[value.variable]
-                for value, copy in self.copies.items()
-                if value.variable in chosen
+                copy: chosen[each.variable] for each, copy in self.copies.items() if each.variable in chosen
             }
-            loose = graph.mask(self.copies.values()) & ~graph.mask(tied)
-            lost = set(graph.named(graph.children.reach(loose, ~graph.mask(interventions))))
+            lost = caused_by(self.values.keys() - chosen.keys())
             kept = tuple(name for name in outcomes if name not in lost)
             if kept and lost.isdisjoint([*conditions, *fixed, *chosen]):
                 pins = tuple(sorted((fixed | chosen | tied).items()))
                 source = Distribution(kept, conditions, (*interventions, *tied), pins)
                 yield source._replace(text=str(source))
 
+    def _can_restore(self, nodes: list[Expression]) -> bool:
+        """A copy must be pinned throughout, and no rank may count on states that only axes have."""
+        declared, copies = self.asked.states, set(self.copies.values())
+        raised = {name for name, count in declared.items() if self.problem.states[name] > count}
+        has_axes = any(value.kind == Kind.AXIS for value in self.states)
+        return not any(
+            node.free & copies
+            or isinstance(node, Solve | Rates)
+            and not raised.isdisjoint(node.rows + node.columns)
+            # These solve for one table from all values of their free variables, which an axis would join.
+            or isinstance(node, ContextRates | Solution)
+            and has_axes
+            for node in nodes
+        )
+
     def restored(self, expression: Expression) -> Expression | None:
-        """The formula over the user's sources and axes. None if it solves for a table over a copy."""
-        nodes = list(walk(expression))
-        copies = set(self.copies.values())
-        if any(node.free & copies for node in nodes):
+        """The formula over the user's sources and axes. None if it cannot be put that way."""
+        nodes, copies = list(walk(expression)), set(self.copies.values())
+        if not self._can_restore(nodes):
             return None
         # An axis keeps its name inside the formula, unless a sum there could capture it.
         used = {name for node in nodes for name in node.free}
