@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 from idme_asp import Status, generate, verify
+from idme_asp.counterfactuals import combined
 from idme_asp.identification import solve
+from idme_asp.kernel.worlds.reduction import METHODS, reductions
 from idme_asp.models.check import compared
 from idme_asp.models.model import Model
 from idme_asp.models.random import RandomModel, fits_in_a_model
@@ -43,6 +45,22 @@ def test_formulas_give_the_value_of_the_twin_network(size):
                 assert verify(result.certificate()).expression is result.formula.expression, keys
     print(size, dict(seen))
     assert seen["confirmed"] > COUNT // 16
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_the_later_methods_are_right_also_where_an_earlier_one_would_do(method):
+    confirmed = 0
+    for keys, problem in problems(5, COUNT // 2):
+        for reduction in reductions(problem, methods=[method]):
+            if reduction.ratio and reduction.ratio == next(reductions(problem)).ratio:
+                continue
+            parts = [solve(part, ["invert", "proxy"], effort=0.02) for part in reduction.parts]
+            if parts and (result := combined(reduction, parts)):
+                fault, is_confirmed = compared(problem, result.formula)
+                assert fault is None, keys
+                confirmed += is_confirmed
+    print(method, confirmed)
+    assert confirmed
 
 
 def has_a_neighbour(problem):
