@@ -2,9 +2,9 @@
 
 python benchmarks/bounds_peer.py --python PYTHON_THAT_HAS_AUTOBOUNDS
 
-autobounds sleeps between looks at its solver, so both tools are timed in CPU seconds, child processes included
-and imports not. It is asked for the one difference, and idme gives its whole table. Exits with 1 if idme's
-bounds are wider anywhere.
+autobounds sleeps between looks at its solver, so both tools are timed in CPU seconds, with child processes
+and without imports. It is asked for the one difference, and idme gives its whole table. Exits with 1 if
+idme's bounds are wider anywhere.
 """
 
 import argparse

@@ -131,15 +131,19 @@ class _Table:
                 for sign in (1, -1)
             )
             self.sums[places] = least, most
-        with progress_bar(2 * len(self.sums), progress, "bounds") as advance:
-            for done, (places, directions) in enumerate(self.sums.items()):
-                for side, direction in enumerate(directions):
-                    # A contrast gets the time of two rows, and complements take none of their own.
-                    rows = max(len(cells) - done, 0) / (1 + bool(extremes.complements))
-                    turns = rows + 2 * min(len(pairs), len(self.sums) - done)
-                    extremes.time_share = len(places) / max(2 * turns - side * len(places), len(places))
-                    extremes.least(direction)
-                    advance()
+        # Contrasts matter most if time runs out. But the global solver is much helped by the rows' ranges.
+        directions = [each for both in self.sums.values() for each in both]
+        directions.sort(key=len, reverse=extremes.system.is_linear)
+        # A contrast gets the time of two rows, and a row that is one minus another needs none.
+        claims = [
+            len(each) * (len(each) > 1 or each[0][0] not in extremes.complements.values())
+            for each in directions
+        ]
+        with progress_bar(len(directions), progress, "bounds") as advance:
+            for done, direction in enumerate(directions):
+                extremes.time_share = len(direction) / max(sum(claims[done:]), len(direction))
+                extremes.least(direction)
+                advance()
         for measure in set(layout.measures).difference(DIFFERENCES) if extremes.span[0] >= 0 else ():
             for at, base in (*pairs, *(pair[::-1] for pair in pairs)):
                 self.ratios[measure, at, base] = greatest_ratio(extremes, measure, cells[at], cells[base])

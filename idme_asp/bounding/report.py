@@ -44,7 +44,7 @@ def refusal(found: Findings) -> str:
     cause = (
         f"They do fit without assuming that {' and '.join(map(str, harmless[0]))}."
         if harmless
-        else "An arrow may be missing, as from an instrument to the outcome, or the sources may disagree."
+        else "An arrow may be missing, as from an instrument to the outcome, or the sources may disagree; `idme check` looks for the cause."
     )
     return (
         f"NO BOUNDS: no model of the graph{' and the assumptions' * bool(found.assumptions)} can give these "
@@ -59,7 +59,12 @@ def range_text(value: Range | None) -> str:
 def _from_to(least: float, most: float) -> str:
     """Both with the decimals that the smaller needs, and more if that would make them look the same."""
     sizes = [abs(end) for end in (least, most, most - least) if 1e-12 < abs(end) < math.inf]
-    decimals = min(max(3, 2 - math.floor(math.log10(min(sizes))) if sizes and min(sizes) < 0.01 else 0), 8)
+    decimals = min(
+        max(
+            3, 1 + (least == most) - math.floor(math.log10(min(sizes))) if sizes and min(sizes) < 0.01 else 0
+        ),
+        8,
+    )
     first, second = (f"{end:z.{decimals}f}" if abs(end) < 1e4 else numbers(end)[0] for end in (least, most))
     return first if least == most else f"{first} to {second}"
 

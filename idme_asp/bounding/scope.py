@@ -10,6 +10,7 @@ from idme_asp.errors import InputError
 from idme_asp.expression.tree import Probability, walk
 from idme_asp.identification import solve
 from idme_asp.problem.distribution import Distribution, named_in
+from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
 
 PEOPLE_A_CELL, FEW_CELLS = 5, 64  # on average; a table of few cells is taken however small the study is
@@ -54,6 +55,14 @@ class Scope:
             for number, source in enumerate(self.problem.sources)
             if any(name.removesuffix("*") in self.kept for name in source.outcomes)
         ]
+
+    def background(self) -> tuple[str, ...]:
+        """Covariates whose joint can be taken whole, so that an arrow missing between them does no harm."""
+        query, graph = self.query, Structure(self.problem.graph, dict.fromkeys(self.kept, 2)).graph
+        moving = self._asked if query.counterfactuals else self._asked - set(query.conditions)
+        return graph.named(
+            self._unreached(graph, moving | {name for edge in self.monotone for name in edge[:2]})
+        )
 
     def limit_cells(self, draws: int) -> None:
         for number in self.sources():
@@ -172,19 +181,22 @@ class Scope:
         return found
 
     def _far_causes(self, structure: Structure) -> int:
-        """In one plain joint: what is neither in a district that the query changes, nor a parent of one."""
+        """What is neither in a district that the query reaches, nor a parent of one."""
+        unreached = self._unreached(structure.graph, self._asked)
+        return unreached & ~structure.graph.parents[structure.graph.everything & ~unreached]
+
+    def _unreached(self, graph: Graph, names: Collection[str]) -> int:
+        """The districts without a descendant of these, if the one source is a plain joint. That fixes them."""
         source, *others = self.problem.sources
-        graph = structure.graph
         if (
             others
             or source.pins
-            or set(source.outcomes) != set(source.variables)
+            or source.outcomes != source.variables
             or not self.kept <= set(source.outcomes)
         ):
             return 0
-        changed = graph.children.reach(graph.mask(self._asked), graph.everything)
-        districts = graph.siblings.reach(changed, graph.everything)
-        return graph.everything & ~(districts | graph.parents[districts])
+        reached = graph.children.reach(graph.mask(names), graph.everything)
+        return graph.everything & ~graph.siblings.reach(reached, graph.everything)
 
     def _check_monotone(self) -> None:
         for edge in self.monotone:

@@ -49,7 +49,7 @@ class Study:
 
     def knowns(self, query: Distribution, monotone: Sequence[Monotone], deadline: Deadline) -> Knowns:
         whole, sizes = self.scope.problem, {name: len(labels) for name, labels in self.labels.items()}
-        structure = Structure(whole.graph, sizes, monotone)
+        structure = Structure(whole.graph, sizes, monotone, self.scope.background())
         missing = {flag: name for flag, name in whole.missing.items() if {flag, name} <= sizes.keys()}
         problem = Problem(structure.graph, tuple(self.sources), self.numbered(query), sizes, missing)
         return Knowns(structure, problem, self.tables, deadline)

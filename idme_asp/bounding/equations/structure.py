@@ -32,13 +32,19 @@ def has_detour(graph: Graph, edge: Monotone, kept: Collection[str]) -> bool:
 
 
 class Structure:
-    """The latent projection of `whole` onto the variables in `sizes`.
+    """The latent projection of `whole` onto the variables in `sizes`, with a hidden cause added for `joined`.
 
     A district is a largest set of variables that hidden causes join. Its members respond to their parents
     in ways that may depend on each other, and are independent of all other districts.
     """
 
-    def __init__(self, whole: Graph, sizes: Mapping[str, int], monotone: Sequence[Monotone] = ()) -> None:
+    def __init__(
+        self,
+        whole: Graph,
+        sizes: Mapping[str, int],
+        monotone: Sequence[Monotone] = (),
+        joined: Sequence[str] = (),
+    ) -> None:
         self.whole, self.sizes, self.monotone = whole, sizes, tuple(monotone)
         kept = whole.mask(sizes)
         # The kept variables that each variable's own noise acts on directly.
@@ -52,6 +58,7 @@ class Structure:
             for child in whole.named(first_kept(whole, whole.bit[name], kept))
         ]
         confounded = [pair for names in acts_on.values() for pair in combinations(names, 2)]
+        confounded += combinations(joined, 2)
         for first, second in whole.bidirected:
             confounded += [(a, b) for a, b in product(acts_on[first], acts_on[second]) if a != b]
         self.graph = graph = Graph(whole.named(kept), directed, confounded)

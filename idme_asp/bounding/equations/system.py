@@ -90,8 +90,10 @@ class System:
     @cached_property
     def strata(self) -> Indices:
         """The unknown denominators that the sources show to be positive."""
-        found = np.unique(self.denominators[[cell is not None for cell in self.cells]])
-        return found[self.polynomials.has_unknowns[found]]
+        uses = np.bincount(
+            self.denominators, [cell is not None for cell in self.cells], self.polynomials.count
+        )
+        return np.flatnonzero((uses > 0) & self.polynomials.has_unknowns)
 
     def residuals(self, values: Array, shares: Array) -> Array:
         """By how much each equation fails, from the values of the polynomials."""

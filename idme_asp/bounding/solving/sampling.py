@@ -20,7 +20,7 @@ from idme_asp.numeric.table import Array
 
 # Each probe is solved with its errors enlarged, and with their opposites. Without the enlargement, formulas
 # that tie in the population would seem to lie apart, as they do in the sample.
-PROBES, ENLARGEMENT = 8, 2.0
+PROBES, ENLARGEMENT = 8, 3.0
 
 
 class Resamples:
