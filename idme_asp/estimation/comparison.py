@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from idme_asp.estimation.cells.ranks import CERTAINTY
-from idme_asp.estimation.findings import Disagreement
+from idme_asp.estimation.contents import Disagreement
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.contrasts import measured
 from idme_asp.inference.layout import Labels, Layout

@@ -1,6 +1,6 @@
 """The answer in one plain sentence, where one sentence can hold it."""
 
-from idme_asp.estimation.findings import Findings
+from idme_asp.estimation.contents import EstimateContents
 from idme_asp.explanation.words import spoken
 from idme_asp.expression.tree import AnyValue, Probability, Product, Sum
 from idme_asp.formula import Formula
@@ -22,7 +22,7 @@ def adjustment_of(formula: Formula) -> tuple[str, ...]:
     return tuple(name for name in named_in(formula.sources) if name in node.variables)
 
 
-def headline(estimate: Findings) -> str:
+def headline(estimate: EstimateContents) -> str:
     query = estimate.result.problem.query
     differences = [each for each in estimate.contrasts if each.measure in (RISK_DIFFERENCE, MEAN_DIFFERENCE)]
     if len(differences) != 1 or not (value := differences[0].value):

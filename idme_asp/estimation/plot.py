@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from idme_asp.estimation.findings import Findings
+from idme_asp.estimation.contents import EstimateContents
 from idme_asp.inference.contrasts import Interval
 from idme_asp.inference.forest import Line, forest_plot
 from idme_asp.inference.text import cell_name, compared
 
 
-def plot_of(estimates: Mapping[str, Findings]) -> Figure:
+def plot_of(estimates: Mapping[str, EstimateContents]) -> Figure:
     """`estimates` is keyed by what tells them apart in the labels."""
     first = next(iter(estimates.values()))
     query = first.result.problem.query

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from idme_asp.data.labels import listed
-from idme_asp.estimation.findings import Findings, SideBySide
+from idme_asp.estimation.contents import ComparisonContents, EstimateContents
 from idme_asp.estimation.headline import headline
 from idme_asp.estimation.numbers import Inverse
 from idme_asp.explanation.words import joined
@@ -17,7 +17,7 @@ BOUNDS = "BOUNDS, not an estimate: there is no formula, so here is the range tha
 WITHHELD = "UNRELIABLE: where a row says withheld, the data do not support a number"
 
 
-def estimate_report(estimate: Findings) -> list[Block]:
+def estimate_report(estimate: EstimateContents) -> list[Block]:
     bounds: list[Block] = []
     if estimate.bounds:
         from idme_asp.bounding.report import report as bounds_report
@@ -41,7 +41,7 @@ def estimate_report(estimate: Findings) -> list[Block]:
     ]
 
 
-def comparison_report(comparison: SideBySide) -> list[Block]:
+def comparison_report(comparison: ComparisonContents) -> list[Block]:
     estimates = comparison.estimates
     if not estimates[0].result.formula:
         return estimate_report(estimates[0])
@@ -70,7 +70,7 @@ def comparison_report(comparison: SideBySide) -> list[Block]:
     ]
 
 
-def _verdicts(comparison: SideBySide) -> Iterator[str]:
+def _verdicts(comparison: ComparisonContents) -> Iterator[str]:
     if comparison.most_precise:
         yield f"Most precise: formula {comparison.most_precise}."
     if (gap := comparison.disagreement) and gap.flagged:
@@ -83,7 +83,7 @@ def _verdicts(comparison: SideBySide) -> Iterator[str]:
         yield f"The formulas agree within sampling error (p = {gap.p_value:.2g})."
 
 
-def _misfits(estimate: Findings) -> list[str]:
+def _misfits(estimate: EstimateContents) -> list[str]:
     misfits = estimate.misfits
     lines = list(map(str, misfits[:MOST_MISFITS]))
     if len(misfits) > MOST_MISFITS:
@@ -97,7 +97,9 @@ def _misfits(estimate: Findings) -> list[str]:
     return lines + [f"adding {arrows} to the graph would explain that"] * bool(arrows)
 
 
-def _table(estimates: Sequence[Findings], titles: Sequence[str], footer: Iterable[list[str]] = ()) -> Grid:
+def _table(
+    estimates: Sequence[EstimateContents], titles: Sequence[str], footer: Iterable[list[str]] = ()
+) -> Grid:
     first, query = estimates[0], estimates[0].result.problem.query
     if not first.rows and not first.contrasts:
         return Grid([])
@@ -131,7 +133,7 @@ def _inverses(inverses: Sequence[Inverse]) -> Iterator[str]:
         yield f"and {len(inverses) - MOST_INVERSES} more, which the JSON output lists"
 
 
-def data_lines(estimate: Findings) -> list[str]:
+def data_lines(estimate: EstimateContents) -> list[str]:
     lines = [sample_line(*each) for each in estimate.samples.items()]
     query = estimate.result.problem.query.named_variables
     states = sorted(estimate.states.items(), key=lambda each: each[0] not in query)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from idme_asp.estimation.findings import Findings, SideBySide
+from idme_asp.estimation.contents import ComparisonContents, EstimateContents
 from idme_asp.estimation.report import comparison_report, estimate_report
 from idme_asp.inference.contrasts import Interval, for_json
 from idme_asp.inference.document import as_html, as_text
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 VERSION = 1
 
 
-class Estimate(Findings):
+class Estimate(EstimateContents):
     @property
     def risk_difference(self) -> Interval | None:
         return self._only(RISK_DIFFERENCE)
@@ -115,7 +115,7 @@ class Estimate(Findings):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(SideBySide):
+class Comparison(ComparisonContents):
     estimates: Sequence[Estimate]
 
     @property

@@ -35,6 +35,9 @@ def covariates_of(formula: Formula) -> frozenset[str]:
 
 def thinness(formula: Formula, dataset: Dataset) -> str | None:
     """Why regression would serve better than the counts that `dataset` holds, if it would."""
+    # With one covariate there is nothing to smooth over, and regression only helps to fill gaps.
+    if len(covariates_of(formula)) < 2 and not _unmatched_share(formula, dataset):
+        return None
     for strata, totals, seen in _occupancy(formula, dataset):
         if strata > FEW_STRATA and (totals < LEAST_PEOPLE_A_STRATUM * seen).any():
             return f"{totals.sum():,.0f} people are spread thinly over {strata:,} strata"
@@ -68,13 +71,17 @@ def _occupancy(formula: Formula, dataset: Dataset) -> Iterator[tuple[int, Array,
 
 def has_chance_gaps(formula: Formula, dataset: Dataset) -> bool:
     """Whether a few people in rare strata lack a match, so that a smooth fit borrows little for them."""
+    return 0 < _unmatched_share(formula, dataset) <= CHANCE_GAPS
+
+
+def _unmatched_share(formula: Formula, dataset: Dataset) -> float:
     covariates = covariates_of(formula)
     shares = [0.0]
     for people in _strata(formula, dataset):
         groups = [name for name in people.variables if name not in covariates]
         lacking = Table(people.variables, people.values == 0).summed(groups).values > 0
         shares.append(people.summed(groups).values[lacking].sum() / people.values.sum())
-    return 0 < max(shares) <= CHANCE_GAPS
+    return max(shares)
 
 
 def unmatched(formula: Formula, dataset: Dataset, leaf: Probability, cell: Mapping[str, int]) -> str:

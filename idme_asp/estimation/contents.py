@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Findings:
+class EstimateContents:
     result: Result
     settings: Settings
     rows: tuple[Row, ...] = ()
@@ -53,10 +53,10 @@ class Disagreement(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class SideBySide:
+class ComparisonContents:
     """`most_precise` and the formulas of `disagreement` count from 1, as the printed table does."""
 
-    estimates: Sequence[Findings]
+    estimates: Sequence[EstimateContents]
     standard_errors: tuple[float | None, ...]  # the root mean square over each formula's rows
     most_precise: int | None
     disagreement: Disagreement | None
