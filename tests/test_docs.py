@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import idme_asp
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -56,3 +58,19 @@ def test_the_examples_print_what_they_show(page, tmp_path, monkeypatch):
             names = examples.globs
         elif named := re.match(r"# (\S+\.\w+)\n", block):
             Path(named[1]).write_text(block[named.end() :], encoding="utf-8")
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    assert [name for name in idme_asp.__all__ if not re.search(rf"`{name}[`(]", reference)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in titles
+        ]
