@@ -43,7 +43,8 @@ def sample_line(source: str, sample: str) -> str:
 def numbers(*values: float) -> list[str]:
     """In one format, that of the first. Three decimals would print the risk of a rare disease as zero."""
     size = abs(values[0])
-    form = ".3g" if 1e-12 < size < 0.01 else ",.0f" if 1e4 <= size < 1e9 else ".3f"
+    is_rare = 1e-12 < size < 0.01 and max(map(abs, values)) < 0.05
+    form = ".3g" if is_rare else ",.0f" if 1e4 <= size < 1e9 else ".3f"
     return [format(each, "z" + (".3g" if abs(each) >= 1e6 * max(size / 1e3, 1) else form)) for each in values]
 
 
