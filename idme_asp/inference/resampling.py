@@ -26,14 +26,17 @@ LEAST_SHAPE = 0.25
 class Resampler:
     """Draws from the margins that `dataset` has counted last. `queries` are the ones to be answered.
 
-    Resamples show only (n - 1) / (n + 1) of the variance within a stratum of n people. `strata_a_person` is
-    the average 1 / n, which more uneven weights then make up for.
+    Resamples show only (n - 1) / (n + 1) of the variance within a stratum of n people. More uneven weights
+    make up for that in `strata`, each a source's number and the axes that a term of it conditions on.
     """
 
     def __init__(
-        self, dataset: Dataset, seed: int, queries: Collection[Distribution] = (), strata_a_person: float = 0
+        self,
+        dataset: Dataset,
+        seed: int,
+        queries: Collection[Distribution] = (),
+        strata: Collection[Need] = (),
     ) -> None:
-        self.shape = max(1 - 2 * strata_a_person, LEAST_SHAPE)
         queries = queries or [dataset.problem.query]
         outcomes = {query.variable_of(name) for query in queries for name in query.outcomes}
         treatments = {name for query in queries for name in treatments_of(query)}
@@ -44,6 +47,10 @@ class Resampler:
             need: _Resampled(margin, outcomes, treatments, reported)
             for need, margin in dataset.margins.items()
         }
+        self.thinness = {each.file: np.zeros(len(each.unit_sizes)) for each in dataset.margins.values()}
+        for source, axes in strata:
+            margin = next(m for (n, own), m in dataset.margins.items() if n == source and axes <= own)
+            self.thinness[margin.file] = np.maximum(self.thinness[margin.file], _thinness(margin, axes))
 
     @property
     def cells(self) -> int:
@@ -68,7 +75,7 @@ class Resampler:
     def _factors(self, file: int, sizes: Array, number: int) -> Array:
         own = (each for each in self.margins.values() if each.margin.file == file)
         clusters, freedom = min((each.effective_clusters, each.freedom) for each in own)
-        shapes = sizes[:, None] * self.shape
+        shapes = (sizes * np.maximum(1 - 2 * self.thinness[file], LEAST_SHAPE))[:, None]
         if math.isfinite(clusters):
             # Exponential weights are too even for few clusters. With these shapes a mean of the clusters
             # gets its unbiased variance, and the tails of Student's t.
@@ -134,6 +141,17 @@ class _Resampled:
         self.effective_clusters = float(effective[0])
         # Those of a contrast between the two smallest groups, which may share their clusters.
         self.freedom = max(min(float((effective[:2] - 1).sum()), (margin.clusters or 0) - 1), 1)
+
+
+def _thinness(margin: Margin, axes: Collection[str]) -> Array:
+    """For each unit, the mean over its people of one over the size of their stratum."""
+    people = margin.counts.summed(set(margin.axes).difference(axes)).along(margin.axes)
+    sizes = np.broadcast_to(people, margin.counts.values.shape).ravel()[margin.cells]
+    totals, thin = (
+        np.bincount(margin.units, each, len(margin.unit_sizes))
+        for each in (margin.amounts, margin.amounts / np.maximum(sizes, 1))
+    )
+    return thin / np.where(totals > 0, totals, 1)
 
 
 def _by_group(table: Table, axes: Collection[str], groups: list[str]) -> Array:

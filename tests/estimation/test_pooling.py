@@ -92,3 +92,9 @@ def test_error_rates_may_differ_between_cases_and_controls():
     table = counts("yw", [[820, 180], [610, 390]])  # 20% of the controls and 40% of the cases are exposed
     found = estimate("x -> y -> w; x -> w", {"P(w,y)": table, "P(w|x,y)": rates}, EFFECT)
     assert found.odds_ratio.estimate == pytest.approx(8 / 3)
+
+
+def test_thin_strata_get_their_unbiased_variance():
+    table = counts("sxy", [[[100, 100], [2, 2]]] * 8)
+    found = estimate("s -> x -> y; s -> y", {"P(s,x,y)": table}, EFFECT, resamples=5000)
+    assert found.draws[1, 1].std() == pytest.approx((0.25 / 3 / 8) ** 0.5, rel=0.05)

@@ -13,7 +13,7 @@ import numpy as np
 from idme_asp.data.dataset import Dataset, Need
 from idme_asp.estimation.cells.pooling import people_in_strata, pooled
 from idme_asp.estimation.cells.ranks import CERTAINTY, generic_ranks, joint_noise, noise
-from idme_asp.estimation.cells.support import line_weights, strata_a_person
+from idme_asp.estimation.cells.support import line_weights, strata_of
 from idme_asp.expression import build
 from idme_asp.expression.tree import (
     AnyValue,
@@ -69,8 +69,8 @@ class Bootstrap(Evaluator):
         self._generic_ranks = generic_ranks(problem, nodes)
         self._counts: dict[Need, Table] = {}
 
-        thin = max(strata_a_person(formula, data) for formula in formulas)
-        resampler = Resampler(data, seed, [formula.query for formula in formulas], thin)
+        strata = {each for formula in formulas for each in strata_of(formula, data)}
+        resampler = Resampler(data, seed, [formula.query for formula in formulas], strata)
         self.fewest_clusters = resampler.fewest_clusters
         cells = resampler.cells + sum(
             math.prod(self.sizes.get(name, 2) for name in node.unknown.variables) ** 2 * len(node.equations)

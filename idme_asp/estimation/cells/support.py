@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from idme_asp.data.dataset import Dataset
+from idme_asp.data.dataset import Dataset, Need
 from idme_asp.expression.tree import AnyValue, Expression, Probability, Rates, Solve, walk
 from idme_asp.formula import Formula
 from idme_asp.inference.layout import treatments_of
@@ -44,10 +44,13 @@ def thinness(formula: Formula, dataset: Dataset) -> str | None:
     return None
 
 
-def strata_a_person(formula: Formula, dataset: Dataset) -> float:
-    """In the thinnest of the groups that are compared, and beyond that group's first stratum."""
-    ratios = ((seen - 1) / np.maximum(totals, 1) for _, totals, seen in _occupancy(formula, dataset))
-    return max([0.0, *(float(each.max()) for each in ratios)])
+def strata_of(formula: Formula, dataset: Dataset) -> Iterator[Need]:
+    """What each counted term conditions on, if that holds covariates, whose strata the formula averages."""
+    covariates = covariates_of(formula)
+    for leaf in leaves_of(formula.expression):
+        source, axes = dataset.need_of(leaf)
+        if covariates.intersection(leaf.conditions + leaf.interventions) and not dataset.is_exact(source):
+            yield source, frozenset(axis for axis in axes if axis.removesuffix("*") not in leaf.outcomes)
 
 
 def _occupancy(formula: Formula, dataset: Dataset) -> Iterator[tuple[int, Array, Array]]:
