@@ -1,13 +1,13 @@
 """Search for two models that agree on the sources and differ on the query.
 
 Where the Jacobian test fails, a model has such neighbours: step away in a direction that the sources do not
-see, then settle back on them. Where it passes, a second solution can only lie far away, so the search starts
-from random models.
+see, then settle back on them. Where it passes, a second solution can only lie far away, and `distant`
+looks for it.
 """
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -27,10 +27,10 @@ AGREEMENT, LEAST_GAP, CLEAR_GAP = 1e-10, 1e-4, 0.02
 # Small confounders are tried first, because they make short tables.
 CONFOUNDER_STATES = (2, 2, 2, 3, 2, 4)
 STEPS = (2.0, -2.0, 0.7, -0.7)
-DISTANT_STARTS = 2
+NUDGE, MOST_CANDIDATES = 2e-3, 12
 COUPLED_MODELS, CLOSE_AGREEMENT = 8, 0.9
 # Effort is counted, not timed, so that every machine gives the same answer.
-MOST_MODELS, MOST_EFFORT = 120, 1400
+MOST_MODELS, MOST_EFFORT, DISTANT_EFFORT = 120, 1400, 700_000
 
 
 def counterexample(
@@ -56,23 +56,57 @@ def find_counterexample(problem: Problem) -> Counterexample | None:
     if problem.query.counterfactuals and (found := _coupled_pair(problem)):
         return found
     verdict = None if problem.query.counterfactuals else jacobian_verdict(problem)
-    isolated = verdict is not None and verdict.allows_formula
-    best, effort = None, 0.0
+    if _parameters(_plain_model(problem, 0, 2)) > MOST_PARAMETERS:
+        raise _too_large(f"{MOST_PARAMETERS} parameters")
+    best = None
+    for found in _distant(problem) if verdict and verdict.allows_formula else _near(problem, joint_states):
+        if found and found.query_gap > (best.query_gap if best else LEAST_GAP):
+            best = found
+            if best.query_gap > CLEAR_GAP:
+                break
+    return best
+
+
+def _parameters(model: Model) -> int:
+    return sum(table.values[..., 1:].size for table in model.mechanisms.values())
+
+
+def _near(problem: Problem, joint_states: float) -> Iterator[Counterexample | None]:
+    effort = 0.0
     for seed, confounder_states in zip(range(MOST_MODELS), cycle(CONFOUNDER_STATES)):
         first = _plain_model(problem, seed, confounder_states)
-        parameters = sum(table.values[..., 1:].size for table in first.mechanisms.values())
-        if parameters > MOST_PARAMETERS:
-            if seed == 0:
-                raise _too_large(f"{MOST_PARAMETERS} parameters")
-            continue
-        for fitting, start in _distant_starts(first, seed) if isolated else _near_starts(first):
-            found = _pair(fitting, start)
-            if found and found.query_gap > (best.query_gap if best else LEAST_GAP):
-                best = found
+        for fitting, start in _near_starts(first) if _parameters(first) <= MOST_PARAMETERS else ():
+            yield _pair(fitting, start)
             effort += (len(problem.sources) + 1) * (1 + len(start) * joint_states / 2000)
-            if effort > MOST_EFFORT or (best and best.query_gap > CLEAR_GAP):
-                return best
-    return best
+            if effort > MOST_EFFORT:
+                return
+
+
+def _distant(problem: Problem) -> Iterator[Counterexample | None]:
+    from idme_asp.refutation.distant import distant_pairs
+
+    generator = np.random.default_rng(0)
+    choices = (2, 3) if problem.graph.bidirected else (2,)
+    models = (_plain_model(problem, 0, confounder_states) for confounder_states in choices)
+    pairs = (pair for model in models for pair in distant_pairs(model, DISTANT_EFFORT / len(choices)))
+    for first, second in islice(pairs, MOST_CANDIDATES):
+        start = Fitting(Model(problem, second), list(second)).origin
+        # Two solutions count only if they survive a nudge. Otherwise this model just breaks a condition.
+        fitting = Fitting(Model(problem, first), list(first))
+        nudged = fitting.mechanisms(fitting.origin[None] + generator.normal(0, NUDGE, len(start)))
+        tables = {name: Table(table.variables[1:], table.values[0]) for name, table in nudged.items()}
+        if _pair_at(problem, tables, start, DECIMALS):
+            yield next(filter(None, (_pair_at(problem, first, start, places) for places in (2, 3, 5))), None)
+
+
+def _pair_at(
+    problem: Problem, first: Mapping[str, Table], start: Array, decimals: int
+) -> Counterexample | None:
+    rounded = {name: _rounded(table.variables, table.values, decimals) for name, table in first.items()}
+    fitting = Fitting(Model(problem, rounded), list(rounded))
+    # A loose direction here means that this one model breaks a rank condition, which would show nothing.
+    found = _pair(fitting, start) if fitting.loose_direction() is None else None
+    return found if found and found.query_gap > LEAST_GAP else None
 
 
 def _plain_model(problem: Problem, seed: int, confounder_states: int) -> Model:
@@ -100,14 +134,6 @@ def _near_starts(model: Model) -> Iterator[tuple[Fitting, Array]]:
         direction = fitting.loose_direction()
         if direction is not None:
             yield from ((fitting, fitting.origin + step * direction) for step in STEPS)
-
-
-def _distant_starts(model: Model, seed: int) -> Iterator[tuple[Fitting, Array]]:
-    fitting = Fitting(model, list(model.mechanisms))
-    # A loose direction here means that this one model breaks a rank condition, which would show nothing.
-    if fitting.loose_direction() is None:
-        starts = np.random.default_rng(seed).normal(0, 1.5, (DISTANT_STARTS, len(fitting.origin)))
-        yield from ((fitting, start) for start in starts)
 
 
 def _pair(fitting: Fitting, start: Array) -> Counterexample | None:
