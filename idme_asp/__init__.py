@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from idme_asp.experiments.families import generate as generate
     from idme_asp.formula import Formula as Formula
     from idme_asp.identification import identify as identify
-    from idme_asp.kernel.certificate import verify as verify
+    from idme_asp.kernel.certificates.reading import verify as verify
     from idme_asp.listing.api import identify_all as identify_all
     from idme_asp.listing.api import sufficient_sources as sufficient_sources
     from idme_asp.numeric.table import Table as Table
@@ -49,7 +49,7 @@ _HOMES = {
     "mediate": "estimation.named.mediation",
     "draw": "drawing",
     "identify": "identification",
-    "verify": "kernel.certificate",
+    "verify": "kernel.certificates.reading",
     "identify_all": "listing.api",
     "sufficient_sources": "listing.api",
     "suggest": "suggestion.api",

@@ -123,7 +123,7 @@ class Result:
 
     def certificate(self) -> str:
         """The problem and the derivation as JSON, which `idme_asp.verify` checks without a search."""
-        from idme_asp.kernel.certificate import certificate, stored, stored_reduction
+        from idme_asp.kernel.certificates.writing import certificate, stored, stored_reduction
 
         if self.reduced:
             return certificate(self.problem, {"reduction": stored_reduction(self.reduced)})

@@ -62,8 +62,31 @@ def test_two_isolated_solutions_are_found_though_the_jacobian_test_passes():
     assert found.first.mechanisms["y"].values == pytest.approx(swapped, abs=1e-6)
 
 
-def test_a_model_that_breaks_a_rank_condition_is_not_offered():
-    assert idme_asp.counterexample("u -> w", ["P(w)", "P(w|u)"], "P(u)") is None
+@pytest.mark.parametrize(
+    "graph, data, declared",
+    [
+        ("u -> x; u -> y; u -> a; u -> b; x -> y; x -> a; x -> b", ["P(x,y,a,b)"], {}),
+        ("x -> y; v -> y", ["P(v,x|y)"], {}),
+        ("x -> y; v -> y; y -> s", ["P(v,x|y,s=1)"], {}),
+        ("x -> y; x -> a; x -> b; y -> r", ["P(y,a*,b,r)"], {"missing": {"r": "a"}}),
+    ],
+)
+def test_a_distant_solution_is_found(graph, data, declared):
+    assert idme_asp.jacobian_test(graph, data, "P(y|do(x))", **declared).allows_formula
+    found = idme_asp.counterexample(graph, data, "P(y|do(x))", **declared)
+    assert found.source_gap < 1e-10 and found.query_gap > 0.01
+
+
+@pytest.mark.parametrize(
+    "graph, data, query",
+    [
+        ("u -> w", ["P(w)", "P(w|u)"], "P(u)"),
+        ("u -> x; u -> y; x -> y; u -> w; x -> w; i -> x", ["P(x,y,w,i)"], "P(y|do(x))"),
+    ],
+)
+def test_a_model_that_breaks_a_condition_is_not_offered(graph, data, query, monkeypatch):
+    monkeypatch.setattr("idme_asp.refutation.counterexamples.DISTANT_EFFORT", 80_000)
+    assert idme_asp.counterexample(graph, data, query) is None
 
 
 def test_the_command_writes_json_and_knows_of_formulas(capsys):

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from idme_asp.kernel.certificate import verified
+from idme_asp.kernel.certificates.reading import verified
 from idme_asp.printing.wrapping import wrapped
 
 

@@ -50,6 +50,10 @@ class Ranks:
             self._weights[matrix] = weight
         return self._weights[matrix]
 
+    def is_plain(self, matrix: Matrix) -> bool:
+        """Whether some model meets the condition with undeclared variables binary."""
+        return self.weight(matrix) == self.states(matrix.link) - 1
+
     def fix_undeclared(self) -> None:
         """From now on, undeclared variables are binary."""
         self.undeclared = 0
@@ -58,7 +62,7 @@ class Ranks:
     def can_all_be_met(self, matrices: Collection[Matrix]) -> bool:
         """Whether one choice of the undeclared numbers of states serves every condition."""
         sizes = self.sizes
-        if all((self.weight(matrix) or 0) < STRETCHED for matrix in matrices):
+        if all(map(self.is_plain, matrices)):
             return True
         for _ in range(len(matrices) + 1):
             unmet = next((matrix for matrix in matrices if not self._is_met(matrix, sizes)), None)

@@ -14,9 +14,9 @@ import pytest
 from idme_asp import InputError, identify, identify_all, verify
 from idme_asp.cli.main import main
 from idme_asp.expression.build import fraction
-from idme_asp.kernel import verify as kernel
-from idme_asp.kernel.certificate import verified
+from idme_asp.kernel.certificates.reading import verified
 from idme_asp.kernel.rulebook import RULEBOOK
+from idme_asp.kernel.verify import Verifier
 
 ROOT = Path(__file__).parent.parent.parent
 FILES = [
@@ -25,12 +25,15 @@ FILES = [
 FRONT_DOOR = ("x -> m; m -> y; x <-> y", ["P(x,m,y)"], "P(y|do(x))")
 SELECTED = ("z -> x; z -> y; x -> y; z -> s", ["P(x,y,z|s=1)", "P(z)"], "P(y|do(x))")
 MISSING = ("x -> y; x -> r", ["P(x,y*,r)"], "P(y)", None, None, 60, {"r": "y"})
+TREATED = ("z -> x; z -> y; x -> y", ["P(z,x,y)"], "P(y[x=1]|x=0)")
 CHANGES = int(os.environ.get("IDME_PROBLEMS", 1500))
 
 
 @cache
 def results():
-    found = [identify(path) for path in sorted(FILES)] + [identify(*each) for each in (SELECTED, MISSING)]
+    found = [identify(path) for path in sorted(FILES)] + [
+        identify(*each) for each in (SELECTED, MISSING, TREATED)
+    ]
     return [result for result in found if result.formula]
 
 
@@ -173,14 +176,14 @@ def test_a_changed_certificate_is_refused_or_its_formula_is_right():
 
 
 def test_a_fault_in_simplification_is_caught_by_value(monkeypatch):
-    text, honest = identify(*FRONT_DOOR).certificate(), kernel.verify
+    text, honest = identify(*FRONT_DOOR).certificate(), Verifier.verify
 
     def faulty(*arguments, **options):
         derivation = honest(*arguments, **options)
         squared = fraction([derivation.formula.expression] * 2)
         return derivation._replace(formula=replace(derivation.formula, expression=squared))
 
-    monkeypatch.setattr(kernel, "verify", faulty)
+    monkeypatch.setattr(Verifier, "verify", faulty)
     with pytest.raises(InputError, match="fault in idme: off by"):
         verify(text)
 

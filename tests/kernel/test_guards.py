@@ -128,6 +128,10 @@ REFUSED = {
     "the adjustment criterion": [
         Case(f"{BACK_DOOR}; x<->y", adjust()),
         Case("x->z; z->y", adjust()),
+        Case("x->y", adjust("P(x)", "P(y|x)", active="xy")),
+        Case("x; y", adjust("P(y)", "P(y|x)", active="xy")),
+        Case(BACK_DOOR, adjust(active="xy")),
+        Case("x->y; x<->c; c<->y; z", adjust("P(z)", "P(y|x,c)", "c", "cxyz")),
         Case("x->y; y->z", adjust()),
         Case("x->y; x<->z; z<->y", adjust()),
         Case(f"{BACK_DOOR}; c->x; c->y", adjust(active="cxyz")),
@@ -135,7 +139,10 @@ REFUSED = {
     ],
     "must be P(z|c)": [Case(BACK_DOOR, adjust("P(z|x)"))],
     "must be P(y|x,z,c)": [Case(BACK_DOOR, adjust(strata="P(y|x)"))],
-    "R' must have rows and columns": [Case("x->a; b->y", intermediary())],
+    "R' must have rows and columns": [
+        Case("x->a; b->y", intermediary()),
+        Case("x->a; a->b; y", ("intermediary", ("P(y,b|a)", "P(b|a)", "P(b|x)"), "P(y)", "P(a|x)", "", "a")),
+    ],
     "L must not depend on the columns": [Case(f"{PAIRS}; a->y", intermediary(left="P(y|a,b)"))],
     "T must not depend on the link": [Case(PAIRS, intermediary(tail="P(a|x,b)"))],
     "the first premise must be L·R'": [
@@ -215,7 +222,9 @@ REFUSED = {
         Case(f"{STRATA}; w->y", match()),
         Case(CYCLE, cycle(columns="u")),
     ],
-    "must join U, S and T": [Case(CYCLE.replace("u->y; ", ""), cycle())],
+    "must join U, S and T": [
+        Case(CYCLE.replace("u->y; ", ""), cycle(whole)) for whole in ("P(a,b|x,y)", "P(a,b,y|x)")
+    ],
     "may join Z and S": [Case(f"{CYCLE}; x->b", cycle())],
     "the outcomes must be W, S and Z": [Case(f"{STRATA}; u->e", match("P(x,y,w,e|i)"))],
     "U must ignore T": [Case(f"{STRATA}; i->u", match())],
@@ -223,6 +232,7 @@ REFUSED = {
     "just one matching": [
         Case(f"{STRATA}; e->x; e->y", match("P(x,y,w,e|i)")),
         Case(STRATA, match(), "x=12"),
+        Case(f"{STRATA}; j->x", match("P(x,y,w|i,j)"), "i=900 j=900"),
     ],
     "further outcomes of R": [
         Case(INSTRUMENT, instrument(strata="")),
@@ -239,6 +249,7 @@ REFUSED = {
     "tie all the strata together": [
         Case("u->x; u->y; x->y; i->x", instrument("P(x,y|i)", right="P(u,x|i)")),
         Case(INSTRUMENT, instrument(), "x=3"),
+        Case(INSTRUMENT, instrument(), "i=900 z=900"),
     ],
     "must have no pins": [Case(VIEWS, carry(other="P(b=1|c)"))],
     "undeclared variables binary": [Case(VIEWS, carry(), "u=3 a=3 c=0")],

@@ -4,12 +4,14 @@ import pickle
 from dataclasses import replace
 
 import pytest
-from step_cases import PROXIES, SIDES, Case, times, unknown
+from step_cases import PROXIES, SIDES, Case, linear, times, unknown
 
 from idme_asp import generate
+from idme_asp.explanation.steps import independences_used
 from idme_asp.kernel.rank import Matrix
 from idme_asp.kernel.rulebook import RULES
 from idme_asp.kernel.rules.calculus import divide, margin, product, source
+from idme_asp.kernel.rules.routes import idle_in_ratio
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Conclusion, Refusal, following
 from idme_asp.kernel.verify import Verifier, verify
@@ -186,3 +188,28 @@ def test_a_verifier_that_remembers_a_step_still_checks_each_claim():
     assert verifier.verify(step).last is verifier.verify(CHAIN.built(EFFECT)[1]).last
     with pytest.raises(Refusal, match="claim what its rule gives"):
         verifier.verify(step._replace(pins=(("x", "1"),)))
+
+
+def test_a_proportion_is_over_the_variables_that_the_outcome_ignores_given_all_the_rest():
+    setting, step = Case("a->c; c->b; d<->a; e<->b; d<->e", "P(a,b,c|d,e)").built()
+    a, b = (setting.graph.bit[name] for name in "ab")
+    assert setting.graph.named(idle_in_ratio(setting.graph, step.term, b)) == ()
+    setting, step = Case("a->c; c->b", "P(a,b,c)").built()
+    a, c, b = setting.graph.bit.values()
+    assert [idle_in_ratio(setting.graph, step.term, each) for each in (a, b, c)] == [b, a, 0]
+
+
+def test_steps_name_the_independences_that_their_checks_do_not_get_from_terms():
+    def uses(case, query):
+        return [str(claim) for claim in independences_used(verify(*case.built(query)))]
+
+    step = ("adjust", ("P(z|c,do(e))", "P(y|x,w,z,c,do(e))"), ("y", "xw", "c", "cmwxyzv"))
+    assert uses(Case("c->z; e->z; z->x; z->y; x->m; m->y; x->v; w->v", step), "P(y|do(x,w,e),c)")[0] == (
+        "y independent of x,w given c,e,z, without the edges into e and those out of x towards m "
+        "(adjustment criterion)"
+    )
+    table = unknown("P(a,b,c)")
+    known = [(("margin", (table,), pair, ""), f"P({','.join(pair)})") for pair in ("ac", "bc")]
+    system = linear(table, *known, (times(table, "P(y|a,b,c)", "ab"), "P(c,y)"), (table, "b"))
+    case = Case("a->c; c->b; a->y; b->y; c->y", system)
+    assert "b independent of a given c (do-calculus rule 1)" in uses(case, "P(a,b,c)")

@@ -7,7 +7,7 @@ other terms, which are then linear in it.
 from typing import NamedTuple
 
 from idme_asp.expression.tree import Solve, Unknown
-from idme_asp.kernel.rank import STRETCHED, Matrix
+from idme_asp.kernel.rank import Matrix
 from idme_asp.kernel.rules.calculus import margin, product
 from idme_asp.kernel.rules.matrices import proxy, require_split
 from idme_asp.kernel.setting import Setting
@@ -47,8 +47,7 @@ def carry(setting: Setting, premises: Premises, shared: Term, result: Term, link
     require_split(setting, whole, side, shared, link)
     require_split(setting, other, result, shared, link)
     # The system's rank is taken with undeclared variables binary, so this rank must hold there too.
-    is_plain = (setting.ranks.weight(matrix) or 0) < STRETCHED
-    require(is_plain, "the rank must hold with undeclared variables binary")
+    require(setting.ranks.is_plain(matrix), "the rank must hold with undeclared variables binary")
     return Conclusion(result, (), lambda a, b, c: Solve(c, b, a, *matrix.named(graph)), matrix)
 
 

@@ -1,16 +1,17 @@
-"""Derivations as JSON, which can be checked again without a search. docs/certificates.md defines it."""
+"""From a certificate to its formula. The file only proposes steps, as a search does."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, get_args, get_origin
 
 from idme_asp.errors import InputError
 from idme_asp.formula import Formula
-from idme_asp.kernel import verify as kernel
+from idme_asp.kernel.certificates.writing import FORMAT, VERSION
 from idme_asp.kernel.rulebook import RULEBOOK, RULES
 from idme_asp.kernel.setting import Omitted, Setting
 from idme_asp.kernel.step import Refusal, Step, following, in_order, require
+from idme_asp.kernel.verify import Derivation, Verifier
 from idme_asp.kernel.views import View
 from idme_asp.kernel.worlds.reduction import METHODS, Reduced, reductions
 from idme_asp.problem.checks import check_variables
@@ -18,81 +19,11 @@ from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Pins, parse_distribution
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.keys import ARGUMENTS
-from idme_asp.problem.names import excerpt, nearest_hint, quoted
+from idme_asp.problem.names import excerpt, nearest_hint
 from idme_asp.problem.problem import Problem, checked_problem
-from idme_asp.problem.readers.formats import read_graph
 from idme_asp.problem.term import Term, distribution_of, term_of
 
-FORMAT, VERSION = "idme-certificate", 1
 _JSON_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
-
-
-def certificate(problem: Problem, body: Mapping[str, Any]) -> str:
-    """`body` has the stored derivation. Each step takes one line."""
-    keys = problem.as_dict()
-    keys["data"] = [source.text or str(source) for source in problem.sources]
-    keys["query"] = problem.query.text or keys["query"]
-    if read_graph(keys["graph"] + "\n").graph().names != problem.graph.names:
-        # The order of first mention decides the order in which a formula lists its variables.
-        keys["graph"] = "; ".join([*map(quoted, problem.graph.names), keys["graph"]])
-    return _laid_out({"format": FORMAT, "version": VERSION, "problem": keys, **body}, "") + "\n"
-
-
-def _laid_out(value: Any, indent: str) -> str:
-    inner = indent + "  "
-    if isinstance(value, dict) and value.keys() & {"format", "graph", "parts", "steps"}:
-        lines = [f'{inner}"{key}": {_laid_out(item, inner)}' for key, item in value.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def stored(derivation: kernel.Derivation) -> dict[str, Any]:
-    graph, omitted = derivation.setting.graph, derivation.setting.omitted
-    numbers = {step: number for number, step in enumerate(in_order(derivation.last), 1)}
-    steps = [
-        {
-            "step": number,
-            "gives": str(distribution_of(graph, step.term)._replace(pins=step.pins)),
-            "rule": step.rule.name,
-            "from": [numbers[premise] for premise in step.premises],
-        }
-        | {
-            name: _written(graph, kind, argument)
-            for (name, kind), argument in zip(step.rule.parameters.items(), step.arguments, strict=True)
-        }
-        for step, number in numbers.items()
-    ]
-    return {"without": _without(omitted), "shorten": derivation.shorten, "steps": steps}
-
-
-def stored_reduction(reduced: Reduced) -> dict[str, Any]:
-    parts = [{"query": str(each.setting.query), **stored(each)} for each in reduced.derivations]
-    return {
-        "method": reduced.reduction.method,
-        "without": _without(reduced.reduction.omitted),
-        "parts": parts,
-    }
-
-
-def _without(omitted: Omitted | None) -> dict[str, Any] | None:
-    return omitted and {
-        "variables": sorted(omitted.variables),
-        "sources": sorted(number + 1 for number in omitted.sources),
-    }
-
-
-def _written(graph: Graph, kind: Any, argument: Any) -> Any:
-    if kind is int:
-        return list(graph.named(argument))
-    if kind is Term:
-        return str(distribution_of(graph, argument))
-    if kind is View:
-        return {"source": argument.source + 1, "pins": dict(argument.pins)}
-    if get_origin(kind) is tuple:
-        return [_written(graph, get_args(kind)[0], part) for part in argument]
-    return {name: _written(graph, own, getattr(argument, name)) for name, own in kind.__annotations__.items()}
 
 
 def verify(text: str | bytes) -> Formula:
@@ -112,7 +43,7 @@ def verified(text: str | bytes) -> tuple[Problem, Formula, bool]:
         graph = _entry(keys, "graph", str) + "\n"
         data, query = _entry(keys, "data", list), _entry(keys, "query", str)
         problem = checked_problem(graph, data, query, keys.get("states"), keys.get("missing"), labelled=True)
-    key, replay = ("reduction", _reduced) if problem.query.counterfactuals else ("derivation", replayed)
+    key, replay = ("reduction", _reduced) if problem.query.counterfactuals else ("derivation", _replayed)
     with _at("certificate"):
         _require_keys(document, ["format", "version", "problem", key])
     formula = replay(problem, document.get(key), "certificate").formula
@@ -139,7 +70,7 @@ def _document(text: str | bytes) -> dict[str, Any]:
     return document
 
 
-def replayed(problem: Problem, entry: object, place: str) -> kernel.Derivation:
+def _replayed(problem: Problem, entry: object, place: str) -> Derivation:
     """The verified derivation of what `stored` gave. Errors start with `place`."""
     with _at(place):
         body = _typed(entry, dict, "the derivation")
@@ -153,7 +84,7 @@ def replayed(problem: Problem, entry: object, place: str) -> kernel.Derivation:
             steps.append(_step(setting, _typed(each, dict, "a step"), steps))
     needed = set(in_order(steps[-1]))
     try:
-        derivation = kernel.verify(setting, steps[-1], shorten=shorten)
+        derivation = Verifier(setting, shorten=shorten).verify(steps[-1])
     except Refusal as refusal:
         failed = refusal.step or steps[-1]
         claim = distribution_of(setting.graph, failed.term)._replace(pins=failed.pins)
@@ -180,7 +111,7 @@ def _reduced(problem: Problem, entry: object, place: str) -> Reduced:
         given = [_typed(part, dict, "a part").pop("query", None) for part in parts]
         require(given == asked, f"the parts must be {excerpt('; '.join(asked))}")
     derivations = [
-        replayed(part, steps, f"{place}, part {number}")
+        _replayed(part, steps, f"{place}, part {number}")
         for number, (part, steps) in enumerate(zip(reduction.parts, parts, strict=True), 1)
     ]
     with _at(place):
