@@ -12,9 +12,13 @@ from idme_asp.errors import InputError
 EMPTY = ""
 NO_VALUE = {EMPTY, "na", "n/a", "<na>", "nan", "null", "missing", ".", "?"}
 NO_VALUE |= {"#n/a", "#value!", "#ref!", "#div/0!", "#null!"}
-_BASELINE = re.compile(
-    r"0|-|n|no|(no|not)[ _-].*|non.*|neg(ative)?|never|absent|controls?|placebo|low|normal|healthy|well|alive"
-    r"|un(exposed|treated|vaccinated|affected|infected)"
+# Words for the absence of something, and weaker ones: `low` is a baseline only if there is no `none`.
+_BASELINES = (
+    re.compile(
+        r"0|-|n|no|(no|not)[ _-].*|non.*|neg(ative)?|never|absent|controls?|placebo"
+        r"|un(exposed|treated|vaccinated|affected|infected)"
+    ),
+    re.compile("low|normal|healthy|well|alive"),
 )
 _find_band = re.compile(
     r"(?:(?P<below><=?|≤|under|below|less than|up to|[(\[]-inf,)"
@@ -38,14 +42,15 @@ def loose(label: str) -> str:
     return {"false": "0", "true": "1"}.get(folded, folded) if value is None else f"{value:.17g}"
 
 
-def _is_baseline(label: str) -> bool:
-    return bool(_BASELINE.fullmatch(loose(label)))
+def _baseline_rank(label: str) -> int:
+    return next((at for at, words in enumerate(_BASELINES) if words.fullmatch(loose(label))), len(_BASELINES))
 
 
 def baseline_of(labels: Sequence[str]) -> int | None:
     """The state that its label alone shows to be the absence of the others."""
-    found = [state for state, label in enumerate(labels) if _is_baseline(label)]
-    return found[0] if len(found) == 1 else None
+    ranks = [_baseline_rank(label) for label in labels]
+    best = min(ranks, default=len(_BASELINES))
+    return ranks.index(best) if best < len(_BASELINES) and ranks.count(best) == 1 else None
 
 
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:
@@ -54,7 +59,7 @@ def in_order(labels: Iterable[str]) -> tuple[str, ...]:
     def key(label: str) -> tuple[object, ...]:
         place = _place(loose(label))
         padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
-        return bool(place) or not _is_baseline(label), place or (math.inf, 0), padded, label
+        return len(_BASELINES) if place else _baseline_rank(label), place or (math.inf, 0), padded, label
 
     return tuple(sorted(labels, key=key))
 

@@ -6,6 +6,7 @@ import pytest
 
 from idme_asp import InputError, Table
 from idme_asp.data import margins
+from idme_asp.data.labels import baseline_of
 from idme_asp.data.opening import open_dataset
 from idme_asp.data.sheets.sheet import GLANCE
 
@@ -59,6 +60,13 @@ def test_one_rule_tells_labels_from_numbers(tmp_path, values, states, is_labelle
         read = np.array(column.numbers)[column.values.astype(int)] if is_labelled else column.values
         assert read == pytest.approx(np.asarray(values, float))
         assert ("c" in dataset.with_states.states) == is_labelled != ("c" in dataset.with_states.continuous)
+
+
+def test_none_comes_before_low():
+    labels = (
+        opened(people().replace({"young": "none", "middle": "low", "old": "high"})).kinds("c")["c"].labels
+    )
+    assert labels == ("none", "low", "high") and baseline_of(labels) == 0 == baseline_of(labels[1:])
 
 
 def test_numbered_groups_can_be_taken_as_labels():

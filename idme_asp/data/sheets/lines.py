@@ -20,7 +20,7 @@ from idme_asp.problem.names import excerpt
 from idme_asp.problem.readers.encodings import encoding_of, is_plain
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-CHUNK = 2**20
+CHUNK = 2**16
 _QUOTED_IN_A_LINE = re.compile(rb'"[^"\n]*"')
 _is_number = re.compile(r"[-+]?[.,\d]+([eE][-+]?\d+)?").fullmatch
 
