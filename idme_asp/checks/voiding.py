@@ -49,7 +49,8 @@ class Reliance:
         graph, query = problem.graph, problem.query
         self.graph, self.edges, self._known = graph, Edges.of(graph), dict[Edge, bool]()
         settings = (name for each in query.counterfactuals for name, _ in each.all_settings())
-        self.affected = self.edges.descendants(graph.mask({*query.interventions, *settings}))
+        self.treatments = graph.mask({*query.interventions, *settings})
+        self.affected = self.edges.descendants(self.treatments)
         outcomes = graph.mask(set(map(query.variable_of, query.outcomes)))
         self.may_be_affected = self.affected | self.edges.ancestors(outcomes & ~self.affected)
         self.randomised = graph.mask({name for source in problem.sources for name in source.interventions})
@@ -81,16 +82,17 @@ class Reliance:
         return bool(effect & self.may_be_affected or not cause & self.affected & ~self.randomised)
 
     def _exclusions(self, derivation: Derivation) -> Iterator[Exclusion]:
-        """A rule that reads sources states all that it needs as separations."""
         own, last = derivation.setting.graph, derivation.last
-        if last.rule.reads_sources or not last.premises:
-            return
         terms = [
             [self.graph.mask(own.named(each)) for each in (step.term.variables, free(own, step.term))]
             for step in in_order(last)
         ]
-        moved = self.affected
-        for _, arguments in terms:
-            moved |= self.edges.descendants(arguments)
+        if last.rule.reads_sources or not last.premises:
+            # Its separations say all, except that an experiment on something else leaves the answer alone.
+            terms, moved = terms[-1:], self.edges.descendants(self.randomised & ~self.treatments)
+        else:
+            moved = self.affected
+            for _, arguments in terms:
+                moved |= self.edges.descendants(arguments)
         for variables, arguments in terms:
             yield Exclusion(variables, moved & ~variables & ~arguments)
