@@ -142,7 +142,7 @@ def _notes(ranges: Ranges, left_out: Mapping[str, str], time_limit: float) -> It
             "be narrower with a few groups in their place"
         )
     if ranges.ran_out:
-        yield f"the bounds hold, but more than {time_limit:g} s may narrow them (--time-limit)"
+        yield f"the bounds hold, but more time than {time_limit:g} s may narrow them (--time-limit)"
     if ranges.misfit.size > 1e-4 and not ranges.misfit.refutes:
         yield (
             f"the data miss what the graph allows by {ranges.misfit.size:.2g}, which chance or rounding "

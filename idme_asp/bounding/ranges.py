@@ -105,7 +105,15 @@ def ranges_of(
         table.solve(progress)
     rows, contrasts = table.finished(level)
     formula = identified.formula if identified else None
-    return Ranges(rows, contrasts, span, extremes.misfit, formula, (*knowns.used.values(),), extremes.ran_out)
+    return Ranges(
+        rows,
+        contrasts,
+        span,
+        extremes.misfit,
+        formula,
+        (*knowns.used.values(),),
+        extremes.ran_out or not deadline.left,
+    )
 
 
 class _Table:
@@ -141,8 +149,7 @@ class _Table:
         ]
         with progress_bar(len(directions), progress, "bounds") as advance:
             for done, direction in enumerate(directions):
-                extremes.time_share = len(direction) / max(sum(claims[done:]), len(direction))
-                extremes.least(direction)
+                extremes.least(direction, len(direction) / max(sum(claims[done:]), len(direction)))
                 advance()
         for measure in set(layout.measures).difference(DIFFERENCES) if extremes.span[0] >= 0 else ():
             for at, base in (*pairs, *(pair[::-1] for pair in pairs)):

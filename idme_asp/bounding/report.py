@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from idme_asp.bounding.findings import Findings
-from idme_asp.bounding.ranges import Range
+from idme_asp.bounding.ranges import Range, Ranges
 from idme_asp.inference.document import Block, Grid, Paragraph, Section
 from idme_asp.inference.text import cell_name, numbers
 
@@ -15,12 +15,12 @@ def report(found: Findings, all_formulas: bool = False) -> list[Block]:
     if found.refuted:
         head: list[Block] = [Paragraph(refusal(found))]
     else:
-        head = [Paragraph(_headline(found)), _table(found)]
+        head = [Paragraph(_headline(found)), _table(found, found.ranges)]
     if found.compliers and not found.refuted:
         instrument, treatment, _ = next(e for e in found.assumptions if e.effect in found.query.interventions)
         head += [
-            Paragraph(f"Among compliers, whose {treatment} follows {instrument}:"),
-            _table(found.compliers),
+            Paragraph(f"Among compliers, in whom {treatment} follows {instrument}:"),
+            _table(found, found.compliers.ranges),
         ]
     return [
         *head,
@@ -44,7 +44,8 @@ def refusal(found: Findings) -> str:
     cause = (
         f"They do fit without assuming that {' and '.join(map(str, harmless[0]))}."
         if harmless
-        else "An arrow may be missing, as from an instrument to the outcome, or the sources may disagree; `idme check` looks for the cause."
+        else "An arrow may be missing, as from an instrument to the outcome, or the sources may disagree; "
+        "`idme check` looks for the cause."
     )
     return (
         f"NO BOUNDS: no model of the graph{' and the assumptions' * bool(found.assumptions)} can give these "
@@ -78,13 +79,18 @@ def _headline(found: Findings) -> str:
     if others or not value:
         return f"Bounds on {found.query}, {provided[0].lower()}{provided[1:]}:"
     name = name if name[:2] in ("P(", "E[") else f"the {name}{',' * (', ' in name)}"
+    limits = (
+        f" ({found.settings.level * 100:g}% interval {_from_to(value.lower, value.upper)})" * found.is_sampled
+    )
     if value.least == value.most:
-        return f"{provided}, {name} is {range_text(value)}: the bounds meet."
-    sharp = " More data of this kind would not narrow that." * value.sharp
-    return f"{provided}, {name} lies between {range_text(value).replace(' to ', ' and ')}.{sharp}"
+        return f"{provided}, the bounds meet: {name} is {range_text(value)}{limits}."
+    sharp = " These bounds are sharp: the data cannot rule out either end." * value.sharp
+    return f"{provided}, {name} lies between {range_text(value).replace(' to ', ' and ')}{limits}.{sharp}"
 
 
-def _table(found: Findings) -> Grid:
+def _table(found: Findings, ranges: Ranges) -> Grid:
+    """The ranges among compliers get the names that they have in everyone."""
+
     def line(name: str, value: Range | None) -> list[str]:
         interval = [_from_to(value.lower, value.upper) if value else ""] * found.is_sampled
         return [
@@ -95,10 +101,10 @@ def _table(found: Findings) -> Grid:
         ]
 
     lines = [["", "bounds", *[f"{found.settings.level * 100:g}% interval"] * found.is_sampled, "sharp"]]
-    lines += [line(cell_name(found.query, row.cell), row.value) for row in found.rows]
+    lines += [line(cell_name(found.query, row.cell), row.value) for row in ranges.rows]
     heading = ""
-    for contrast in found.contrasts:
-        if heading != (heading := contrast.name(found.query)):
+    for named, contrast in zip(found.contrasts, ranges.contrasts, strict=True):
+        if heading != (heading := named.name(found.query)):
             lines.append([f"For {heading}"])
         lines.append(line(f"  {contrast.measure}", contrast.value))
     return Grid(lines)
@@ -107,7 +113,7 @@ def _table(found: Findings) -> Grid:
 def _in_words(found: Findings, number: int) -> str:
     cause, effect, sign = edge = found.assumptions[number]
     orders = "; ".join(f"{name}: {' < '.join(found.states[name])}" for name in (cause, effect))
-    return f"{edge}: a higher {cause} never {'lowers' if sign > 0 else 'raises'} {effect} ({orders})"
+    return f"{edge}: raising {cause} never {'lowers' if sign > 0 else 'raises'} {effect} ({orders})"
 
 
 def _gains(found: Findings) -> Grid:

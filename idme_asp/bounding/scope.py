@@ -186,7 +186,7 @@ class Scope:
         return unreached & ~structure.graph.parents[structure.graph.everything & ~unreached]
 
     def _unreached(self, graph: Graph, names: Collection[str]) -> int:
-        """The districts without a descendant of these, if the one source is a plain joint. That fixes them."""
+        """The districts without a descendant of these, if one plain joint is the source, and fixes them."""
         source, *others = self.problem.sources
         if (
             others

@@ -26,7 +26,7 @@ DESIGNS = [
 
 
 def all_types(people, signs):
-    """Makes the people one of each joint response type, in each state of the roots. Returns each one's type."""
+    """Makes the people one of each joint response type, in each state of the roots. Returns their types."""
     graph, sizes, choices = people.graph, people.sizes, []
     for name in graph.names:
         parents = graph.named(graph.parents[graph.bit[name]])

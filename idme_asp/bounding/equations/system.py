@@ -95,26 +95,38 @@ class System:
         )
         return np.flatnonzero((uses > 0) & self.polynomials.has_unknowns)
 
+    @property
+    def has_uncertain_factors(self) -> bool:
+        """Whether numbers from the data multiply unknowns in the equations."""
+        has_unknowns = self.polynomials.has_unknowns
+        return bool(len(self.strata) or (self.has_numbers & has_unknowns)[self.numerators].any())
+
     def residuals(self, values: Array, shares: Array) -> Array:
         """By how much each equation fails, from the values of the polynomials."""
         return values[self.numerators] - shares * values[self.denominators]
 
     def merged(self) -> "System":
-        """A linear relaxation, as if one hidden cause joined the districts whose events are multiplied."""
+        """A linear relaxation, as if one hidden cause joined the districts whose events are multiplied.
+
+        The events keep their numbers, and the products come after them.
+        """
         if self.is_linear:
             return self
         products, which = np.unique(self.polynomials.events, axis=0, return_inverse=True)
-        numbers: dict[Event, int] = {(): CERTAIN}
+        numbers = {event: number for number, event in enumerate(self.events)}
         joint = [tuple(sorted(fact for event in row for fact in self.events[event])) for row in products]
         events = np.array([numbers.setdefault(event, len(numbers)) for event in joint])[which.reshape(-1, 1)]
         return replace(self, events=list(numbers), polynomials=replace(self.polynomials, events=events))
 
-    def tangent(self, probabilities: Array) -> "System":
-        """The linear system that agrees with this one to first order at these probabilities."""
+    def tangent(self, probabilities: Array, is_moving: NDArray[np.bool_] | None = None) -> "System":
+        """The linear system that agrees with this one to first order. Events that do not move are numbers."""
         old = self.polynomials
         factors, degree = probabilities[old.events], old.events.shape[1]
-        slopes = [np.delete(factors, place, axis=1).prod(axis=1) for place in range(degree)]
-        scales = np.column_stack([*slopes, (1 - degree) * factors.prod(axis=1)]).reshape(-1, 1)
+        slopes = np.column_stack([np.delete(factors, place, axis=1).prod(axis=1) for place in range(degree)])
+        slopes *= 1 if is_moving is None else is_moving[old.events]
+        scales = np.column_stack([slopes, factors.prod(axis=1) - (slopes * factors).sum(axis=1)]).reshape(
+            -1, 1
+        )
         events = np.column_stack([old.events, np.full(len(old.rows), CERTAIN)]).reshape(-1, 1)
         weights = old.weights.repeat(degree + 1, axis=0) * scales
         return replace(self, polynomials=Polynomials(old.count, old.rows.repeat(degree + 1), events, weights))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from idme_asp.bounding.equations.system import CERTAIN, System
 from idme_asp.bounding.solving.polytope import mixture, parts_of
@@ -21,12 +22,13 @@ class Reached(NamedTuple):
 
 
 class GlobalSolver:
-    def __init__(self, system: System) -> None:
+    """`shares` take the place of the system's, and the equations that are dropped do not count."""
+
+    def __init__(self, system: System, shares: Array, is_dropped: NDArray[np.bool_]) -> None:
         self.system, self.parts = system, parts_of(system.structure, system.events)
         entries = sum(len(each.rows) * len(part.events) for part in self.parts for each in part.clusters)
         self.is_worthwhile = entries + len(system.polynomials.rows) <= MOST_TERMS
-        self.shares = system.shares[:, 0]
-        self.is_dropped = np.zeros(len(self.shares), dtype=bool)
+        self.shares, self.is_dropped = shares, is_dropped
 
     def values(self, probabilities: Array) -> Array:
         """Those of the polynomials."""
@@ -107,6 +109,7 @@ class _Model:
         scip.setObjective(objective)
         scip.setParams({"limits/time": seconds, "limits/absgap": GAP, "numerics/feastol": 10 * FEASIBLE})
         if math.isfinite(floor):
+            scip.setParam("heuristics/multistart/freq", -1)  # it takes half the time, and seldom helps
             scip.setParam("limits/primal", floor + GAP)
         try:
             scip.optimizeNogil()

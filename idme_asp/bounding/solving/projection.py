@@ -17,7 +17,7 @@ ROUNDING, LEVEL = 0.002, 0.01  # published shares may be off by the first
 
 
 class Misfit(NamedTuple):
-    size: float = 0.0  # the largest change in a probability that it takes to make the data fit
+    size: float = 0.0  # of the changes in probabilities that make the data fit, the least likely by chance
     p_value: float = 1.0
 
     @property
@@ -73,12 +73,13 @@ def fit(programme: Programme, scales: Array) -> Misfit:
         programme.is_dropped = np.isin(system.denominators, never)
         programme.load(programme.weights, raw)
         nearest = project(programme, scales)
-    size = float(np.abs(programme.shares - raw).max(initial=0))
-    if size < SLIGHT:
+    changes = np.abs(programme.shares - raw)
+    if changes.max(initial=0) < SLIGHT:
         return Misfit()
-    return Misfit(
-        size, float(size <= ROUNDING) if system.shares.shape[1] == 1 else _p_value(programme, scales, nearest)
-    )
+    size = float(changes[np.argmax(changes / scales)])
+    if system.shares.shape[1] == 1:
+        return Misfit(size, float(size <= ROUNDING))
+    return Misfit(size, _p_value(programme, scales, nearest))
 
 
 def filled_strata(programme: Programme) -> dict[int, float]:

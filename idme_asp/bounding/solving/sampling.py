@@ -1,16 +1,21 @@
-"""The resamples of bounds, without a programme for each resample.
+"""The resamples of bounds, mostly without a programme for each resample.
 
 The dual solution is a formula that bounds the query on any data, so its resamples give a confidence limit.
 But it is the best of many formulas on these data, and so flatters them. Some resamples are solved in full,
 to measure how much their own best formula flatters them, and the limit moves outwards by that much.
+
+Where sampled numbers multiply the unknowns, as with selection or missing data, a bound can swing far more
+than its formula shows. There the resamples are fewer, each is solved in full too, and the worse value counts.
 """
 
 import math
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
 from idme_asp.bounding.equations.system import System
+from idme_asp.bounding.limits import Deadline
 from idme_asp.bounding.solving.ends import End, Optimum
 from idme_asp.bounding.solving.linear import Programme, Solution
 from idme_asp.bounding.solving.projection import SMOOTHED, errors_of, project
@@ -21,6 +26,7 @@ from idme_asp.numeric.table import Array
 # Each probe is solved with its errors enlarged, and with their opposites. Without the enlargement, formulas
 # that tie in the population would seem to lie apart, as they do in the sample.
 PROBES, ENLARGEMENT = 8, 3.0
+FULL_RESAMPLES, FEWEST_FULL = 200, 39
 
 
 class Resamples:
@@ -33,12 +39,20 @@ class Resamples:
         }
         self._changes: dict[Optimum, Array] = {}
         self._flattery: dict[Optimum, float] = {}
-        for programme in dict.fromkeys(optimum.programme for optimum in optima) if self.count > 1 else ():
-            if programme:
-                own = [
-                    each for each in optima if each.programme is programme and each.solution.duals is not None
-                ]
-                self._flattery.update(zip(own, _flattery(programme, scales, own).tolist(), strict=True))
+        self._solved: dict[Optimum, Array] = {}
+        groups: dict[Programme, list[Optimum]] = {}
+        for optimum in optima if self.count > 1 else ():
+            if optimum.programme and optimum.solution.duals is not None:
+                groups.setdefault(optimum.programme, []).append(optimum)
+        for programme, own in groups.items():
+            self._flattery.update(zip(own, _flattery(programme, scales, own).tolist(), strict=True))
+        wanted = min(self.count - 1, max(FULL_RESAMPLES, self.count // 5))
+        bent = [programme for programme in groups if programme.system.has_uncertain_factors]
+        for done, programme in enumerate(bent):
+            deadline = programme.deadline.share(1 / (len(bent) - done))
+            changes = _solved_changes(programme, scales, groups[programme], wanted, deadline)
+            self._solved.update(zip(groups[programme], changes, strict=True))
+            self.count = min(self.count, changes.shape[1])
 
     def of(self, end: End) -> Array:
         values = np.full(self.count, end.anchor)
@@ -66,7 +80,8 @@ class Resamples:
             system = optimum.programme.system if optimum.programme else self.system
             weights, shares = system.polynomials.weights[:, : self.count], system.shares[:, : self.count]
             values = _lagrangian(system, optimum.coefficients, optimum.solution, weights, shares)
-            self._changes[optimum] = values - values[0] - self._flattery.get(optimum, 0.0)
+            changes = values - values[0] - self._flattery.get(optimum, 0.0)
+            self._changes[optimum] = np.minimum(changes, self._solved.get(optimum, changes)[: self.count])
         return self._changes[optimum]
 
 
@@ -84,31 +99,57 @@ def _lagrangian(
     return coefficients[used] @ values[used] - duals @ (values[above] - shares[binding] * values[below])
 
 
-def _flattery(programme: Programme, scales: Array, optima: list[Optimum]) -> Array:
-    """For each optimum, the mean gain from choosing the solution that suits the errors."""
-    system, fitted, is_dropped = programme.system, (programme.weights, programme.shares), programme.is_dropped
-    errors = [errors_of(numbers)[:, :PROBES] for numbers in (system.polynomials.weights, system.shares)]
-    gains = []
-    for probe in range(2 * PROBES):
-        sign = -1 if probe % 2 else 1
-        weights, shares = (
-            own[:, None] + sign * error[:, [probe // 2]] * [0, 1, ENLARGEMENT]
-            for own, error in zip(fitted, errors, strict=True)
-        )
-        programme.is_dropped = is_dropped.copy()
-        programme.load(weights[:, 2].copy(), shares[:, 2].copy())
-        project(programme, scales)
-        solutions = [programme.least(each.coefficients) for each in optima]
-        if any(solution.duals is None for solution in solutions):
-            continue
-        values = [
-            [
-                _lagrangian(system, each.coefficients, which, weights, shares)
-                for which in (solution, each.solution)
-            ]
-            for each, solution in zip(optima, solutions, strict=True)
-        ]
-        gains.append(np.array(values) @ [-1, 1, 0] @ [1, -1])
+def _resolved(
+    programme: Programme, scales: Array, optima: list[Optimum], weights: Array, shares: Array
+) -> list[Solution]:
+    """The solutions on other data. The programme is left as it was."""
+    fitted, is_dropped = (programme.weights, programme.shares), programme.is_dropped
+    programme.is_dropped = is_dropped.copy()
+    programme.load(weights, shares)
+    project(programme, scales)
+    solutions = [programme.least(each.coefficients) for each in optima]
     programme.is_dropped = is_dropped
     programme.load(*fitted)
+    return solutions
+
+
+def _flattery(programme: Programme, scales: Array, optima: list[Optimum]) -> Array:
+    """For each optimum, the mean gain from choosing the solution that suits the errors."""
+    system, gains = programme.system, []
+    errors = [errors_of(numbers)[:, :PROBES] for numbers in (system.polynomials.weights, system.shares)]
+    for probe, sign in product(range(PROBES), (1, -1)):
+        weights, shares = (
+            own[:, None] + sign * error[:, [probe]] * [0, 1, ENLARGEMENT]
+            for own, error in zip((programme.weights, programme.shares), errors, strict=True)
+        )
+        solutions = _resolved(programme, scales, optima, weights[:, 2], shares[:, 2])
+        if all(solution.duals is not None for solution in solutions):
+            values = [
+                [
+                    _lagrangian(system, each.coefficients, which, weights, shares)
+                    for which in (other, each.solution)
+                ]
+                for each, other in zip(optima, solutions, strict=True)
+            ]
+            gains.append(np.array(values) @ [-1, 1, 0] @ [1, -1])
     return np.mean(gains, axis=0).clip(min=0) if gains else np.full(len(optima), math.inf)
+
+
+def _solved_changes(
+    programme: Programme, scales: Array, optima: list[Optimum], number: int, deadline: Deadline
+) -> Array:
+    """A row for each optimum: its change on the data, and in as many resamples as there is time for."""
+    system = programme.system
+    bounds = [[each.solution.bound for each in optima]]
+    for draw in range(1, 1 + number):
+        if draw > FEWEST_FULL and not deadline.left:
+            break
+        weights, shares = (
+            np.nan_to_num(system.polynomials.weights[:, draw]),
+            np.nan_to_num(system.shares[:, draw]),
+        )
+        solutions = _resolved(programme, scales, optima, weights, shares)
+        if draw > FEWEST_FULL and not programme.deadline.left:
+            break
+        bounds.append([solution.bound for solution in solutions])
+    return np.transpose(np.subtract(bounds, bounds[0]))
