@@ -96,6 +96,14 @@ class ModularModel:
             self._shape(kept, order)
         )
 
+    def grouped(self, term: Term, groups: Sequence[int]) -> Residues:
+        """The term's table with an axis for the joint states of each group."""
+        order = [number for group in groups for number in members(group)]
+        table = np.broadcast_to(self.values(term, order), self._shape(order, order))
+        return table.reshape(
+            [math.prod(self._sizes[number] for number in members(group)) for group in groups]
+        )
+
 
 def reciprocals(residues: Residues) -> Residues:
     inverted = [pow(value, -1, PRIME) if value else 0 for value in residues.ravel().tolist()]
@@ -117,17 +125,22 @@ def kernel_within(basis: Residues, images: Residues) -> Residues:
     return kept[:, kept.any(axis=0)]
 
 
+def rank_beyond(table: Residues, span: Residues | None) -> int:
+    """The rank along the first axis, once the rows of `span`, or else constants, are taken off the last."""
+    if (size := table.shape[-1]) * max(size * size, table.size) > LARGEST_TABLE * 16:
+        raise TooLargeError
+    normals = kernel_within(
+        np.eye(size, dtype=np.int64), np.ones((1, size), np.int64) if span is None else span
+    )
+    rest = sum(table[..., [at]] * normals[at] % PRIME for at in range(size)) % PRIME
+    return rank_of(np.reshape(rest, (len(table), -1)))
+
+
 def exact_table(
     graph: Graph, term: Term, groups: Sequence[int], sizes: Sequence[int], confounder_states: int
 ) -> Residues | None:
     """The term with an axis for each group, and all else at one state. None if that is too large."""
-    order = [number for group in groups for number in members(group)]
-    shape = [sizes[number] for number in order]
-    if math.prod(shape) > LARGEST_TABLE:
-        return None
     try:
-        table = ModularModel(graph, [term], sum(groups), sizes, confounder_states).values(term, order)
+        return ModularModel(graph, [term], sum(groups), sizes, confounder_states).grouped(term, groups)
     except TooLargeError:
         return None
-    joint_states = [math.prod(sizes[number] for number in members(group)) for group in groups]
-    return np.broadcast_to(table, shape).reshape(joint_states)

@@ -117,6 +117,7 @@ def linear(target, *equations):
 
 
 PROXIES = "u->x; u->y; x->y; u->w; u->z"
+SPANNED = "u->a; u->b; u->x; u->y; a->x; b->x; x->y"
 SIDES = ("P(y|u,x)", "P(u|z,x)", "P(w|u)", "P(u)")
 _EFFECT, _POSTERIOR, _PAIR, _MARGIN = map(unknown, ("P(y|x)", "P(u|a,b)", "P(a,b)", "P(w|a)"))
 _BRIDGED = ("proxy", ("P(y|z)", "P(w|z)", _MARGIN), ("P(y|u)", "P(u|z)", "P(w|u)", "P(u|a)"), "u")
@@ -136,7 +137,7 @@ VALID = [
     Case("c->z; z->x; z->y; x->m; m->y", ("adjust", ("P(z|c)", "P(y|x,z,c)"), ("y", "x", "c", "cxyzm"))),
     Case(
         "x->m; m->y; m->w; w->z; v->y; x->c; c->v",
-        ("adjust", ("P(z,c)", "P(y|x,w,v,z,c)"), ("y", "xwv", "", "xmywzvc")),
+        ("adjust", ("P(z,c|do(w))", "P(y|x,v,z,c,do(w))"), ("y", "xv", "", "xmyzvc")),
     ),
     Case("x->a; a->b; b->y", ("intermediary", ("P(y|a)", "P(b|a)", "P(b|x)"), "P(y|b)", "P(a|x)", "b", "a")),
     Case("x->u; u->w", ("invert", ("P(w|x)", "P(w|u)"), "P(u|x)", "u")),
@@ -160,6 +161,7 @@ VALID = [
         "u->x; u->y; x->y; z->u; z->x; i->x",
         ("instrument", ("P(x,y|i,z)",), "P(y|u,x)", "P(u,x|i,z)", "u", "x"),
     ),
+    Case(SPANNED, ("confine", ("P(x,y,a,b)", "P(a|b)"), "P(y|u,x)", "P(u,x,a,b)", "u", "x", "u"), "a=3"),
     Case(
         "a->x; b->x; x->y",
         linear(_EFFECT, (times("P(x|a)", _EFFECT, "x"), "P(y|a)"), (times("P(x|b)", _EFFECT, "x"), "P(y|b)")),

@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 
 import pytest
-from step_cases import PROXIES, SIDES, Case, linear, times, unknown
+from step_cases import PROXIES, SIDES, SPANNED, Case, linear, times, unknown
 
 from idme_asp.kernel import rules
 from idme_asp.kernel.step import Refusal
@@ -58,6 +58,10 @@ def match(whole="P(x,y,w|i)"):
 
 def instrument(whole="P(x,y|i,z)", left="P(y|u,x)", right="P(u,x|i,z)", strata="x"):
     return ("instrument", (whole,), left, right, "u", strata)
+
+
+def confine(known="P(a|b)", cause="u"):
+    return ("confine", ("P(x,y,a,b)", known), "P(y|u,x)", "P(u,x,a,b)", "u", "x", cause)
 
 
 def carry(whole="P(a|c)", other="P(b|c)", side=None):
@@ -246,7 +250,15 @@ REFUSED = {
     "the premise must be L·R": [Case(INSTRUMENT, instrument("P(x|i,z,y)"))],
     "L·R' must be a split": [Case("u->y; x->y; z->u; z->x; i->x; x->u", instrument())],
     "ignore some of the columns": [Case(f"{INSTRUMENT}; i->u", instrument())],
+    "K must have no pins": [Case(SPANNED, confine("P(a|b=1)"), "a=3")],
+    "A must be among the columns": [Case(SPANNED, confine(known), "a=3") for known in ("P(y|b)", "P(x|b)")],
+    "the cause must be in the link": [Case(SPANNED, confine(cause="b"), "a=3")],
+    "on the cause alone": [Case(f"{SPANNED}; {edge}", confine(), "a=3") for edge in ("b->a", "a<->b")],
+    "a split over the cause": [Case(SPANNED, confine("P(a|x)"), "a=3")],
+    "the rank of the cause": [Case(SPANNED, confine("P(a)"), "a=3")],
     "tie all the strata together": [
+        Case(SPANNED, confine()),
+        Case(SPANNED, confine(), "a=3 x=3"),
         Case("u->x; u->y; x->y; i->x", instrument("P(x,y|i)", right="P(u,x|i)")),
         Case(INSTRUMENT, instrument(), "x=3"),
         Case(INSTRUMENT, instrument(), "i=900 z=900"),

@@ -2,6 +2,8 @@
 
 import pickle
 from dataclasses import replace
+from itertools import permutations
+from random import Random
 
 import pytest
 from step_cases import PROXIES, SIDES, Case, linear, times, unknown
@@ -15,10 +17,11 @@ from idme_asp.kernel.rules.routes import idle_in_ratio
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Conclusion, Refusal, following
 from idme_asp.kernel.verify import Verifier, verify
-from idme_asp.problem.bits import subsets
+from idme_asp.models.exact import exact_table, rank_of
+from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.problem import make_problem
-from idme_asp.problem.term import Term
+from idme_asp.problem.term import Term, canon, free
 
 CHAIN = Case("x->m; m->y", times("P(m|x)", "P(y|m)", "m"))
 PROXY = Case(PROXIES, ("proxy", ("P(y|z,x)", "P(w|z,x)", "P(w)"), SIDES, "u"))
@@ -41,6 +44,8 @@ def test_a_valid_derivation_gives_its_formula_and_pickles():
 def test_a_step_cannot_be_changed():
     with pytest.raises(AttributeError):
         CHAIN.built()[1].term = None
+    with pytest.raises(AttributeError):
+        product.check = None
 
 
 def test_a_step_must_claim_what_its_rule_gives():
@@ -145,12 +150,34 @@ def test_one_model_must_meet_all_the_conditions():
 
 @pytest.mark.parametrize(
     ("states", "weight"),
-    [("u=3 h=3 w=3", 2), ("u=3 h=2 w=3", None), ("u=3 h=3 w=2", None), ("u=3 h=0 w=0", 24), ("", 1)],
+    [
+        ("u=3 h=3 w=3", 2),
+        ("u=3 h=2 w=3", None),
+        ("u=3 h=3 w=2", None),
+        ("u=3 h=0 w=0", 24),
+        ("u=3 w=0", None),
+        ("", 1),
+    ],
 )
 def test_a_rank_must_be_within_reach_of_some_model(states, weight):
     setting, step = Case("u->h; h->w", "P(w|u)", states).built()
     u, _, w = setting.graph.bit.values()
     assert setting.ranks.weight(Matrix(step.term, w, u, u)) == weight
+
+
+def test_dependence_gives_rank_two_exactly_where_a_model_does():
+    random, seen = Random(0), set()
+    for keys in generate("sources", 4, 150):
+        setting = Setting(problem_from_dict(keys), frozenset())
+        graph, parts = setting.graph, singletons(setting.graph.everything)
+        random.shuffle(parts)
+        cut = random.randint(1, 3)
+        term = canon(graph, sum(parts[:cut]), sum(parts[cut : random.randint(cut, 4)]), graph.everything)
+        for rows, columns in permutations(singletons(free(graph, term)), 2):
+            rank = rank_of(exact_table(graph, term, (rows, columns), setting.ranks.sizes, 2))
+            assert setting.ranks.is_plain(Matrix(term, rows, columns, rows)) == (rank == 2), keys
+            seen.add(rank)
+    assert seen == {1, 2}
 
 
 @pytest.mark.parametrize(
@@ -167,6 +194,12 @@ def test_a_rank_must_be_within_reach_of_some_model(states, weight):
 def test_only_inert_variables_leave_the_graph(graph, kept):
     setting = Setting(make_problem(graph, ["P(x,y)"], EFFECT), frozenset())
     assert sorted(setting.without(0).graph.names) == list(kept)
+
+
+def test_a_narrower_setting_keeps_the_sources_that_do_not_fix_what_is_omitted():
+    problem = make_problem("a -> y; x -> y", ["P(a,x,y)", "P(y|a)", "P(a=1,y)", "P(y|x)"], EFFECT, {"x": 3})
+    narrower = Setting(problem, frozenset()).without(problem.graph.bit["a"])
+    assert [view.source for view in narrower.views] == [0, 3] and narrower.ranks.sizes == [3, 2]
 
 
 def test_a_narrower_setting_shows_only_what_its_sources_show():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from idme_asp.kernel.rules.instrument import instrument
+from idme_asp.kernel.rules.instrument import confine, instrument
 from idme_asp.kernel.rules.relabelled import cycle, eigen, match
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons, subsets
@@ -33,11 +33,26 @@ def in_strata(splits: Splits, links: int) -> Iterator[Step | None]:
 
 def instruments(splits: Splits) -> Iterator[Step | None]:
     graph = splits.graph
+    spans = list({(known.term.outcomes, cause): (known, cause) for known, cause in _spans(splits)}.values())
     for whole, link, rows, _ in _in_context(splits, ~splits.setting.measured, 2):
         for left, right in _sides(graph, whole, link, rows):
             for strata in filter(None, subsets(free(graph, left) & right.outcomes & ~link, 3)):
                 for premises in splits.ways(whole):
                     yield instrument(splits.setting, premises, left, right, link, strata)
+                    for known, cause in spans:
+                        if not known.term.outcomes & (~right.outcomes | free(graph, left)):
+                            yield confine(
+                                splits.setting, (*premises, known), left, right, link, strata, cause
+                            )
+
+
+def _spans(splits: Splits) -> Iterator[tuple[Step, int]]:
+    """Known terms with more rows than a hidden cause of theirs has states, and columns enough to show it."""
+    states, closure = splits.setting.ranks.states, splits.closure
+    for whole, left, _, link, _, columns in splits.middles():
+        is_tall = states(whole.outcomes) > states(link) <= states(columns)
+        if is_tall and free(splits.graph, left) == whole.outcomes | link and closure.knows(whole):
+            yield closure.ways_to(whole)[0], link
 
 
 def _sides(graph: Graph, whole: Term, link: int, rows: int) -> list[tuple[Term, Term]]:
