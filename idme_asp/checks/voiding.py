@@ -88,7 +88,10 @@ class Reliance:
             for step in in_order(last)
         ]
         if last.rule.reads_sources or not last.premises:
-            # Its separations say all, except that an experiment on something else leaves the answer alone.
+            # Its separations leave two things unsaid: that the treatments do not affect the covariates, and
+            # that an experiment on something else does not affect the answer.
+            for variables, _ in terms[:-1]:
+                yield Exclusion(self.edges.ancestors(variables) & ~self.affected, self.affected)
             terms, moved = terms[-1:], self.edges.descendants(self.randomised & ~self.treatments)
         else:
             moved = self.affected
