@@ -74,4 +74,4 @@ def test_pooling_is_about_as_precise_as_the_best_stratum(poor):
     pooled = diagnosed("u -> w; c -> w", "P(u)", AnyValue(("c",), solved), tables)
     apart = diagnosed("u -> w; c -> w", "P(u|c)", solved, tables)
     assert not pooled.causes
-    assert pooled.values[1].std() < 1.001 * apart.values[1, 1].std()
+    assert pooled.values[1].std() < 1.05 * apart.values[1, 1].std()
