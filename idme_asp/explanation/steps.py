@@ -88,9 +88,10 @@ def _explained(witness: Witness, step: Step, numbers: dict[Step, int]) -> Explai
     rule, witness.heard = step.rule, []
     expression = _unwrapped(_right_side(witness, step))
     uses = witness.heard
+    named = {name for claim in uses for name in (*claim.groups[1], *claim.given)}
     for premise in step.premises if rule.reads_sources else ():
         # Of a source's own independences, those that let it stand in for another population.
-        witness.heard, named = [], {name for claim in uses for name in (*claim.groups[1], *claim.given)}
+        witness.heard = []
         _right_side(witness, premise)
         uses += [claim for claim in witness.heard if not named.issuperset(claim.groups[1])]
     result = distribution_of(witness.graph, step.term)._replace(pins=step.pins)
