@@ -70,7 +70,7 @@ def _eigen(moves: Moves) -> Iterator[Step | None]:
 def _linear(moves: Moves) -> Iterable[Step | None]:
     # There is a table for each way to make the variables outcomes, conditions or neither.
     if moves.closure.budget.affords(3 ** moves.variables.bit_count() // 2) and moves.systems:
-        return moves.systems.solutions(moves.narrow, moves.wide)
+        return moves.systems.solutions(moves.narrow, moves.wide, moves.unlabelled)
     return ()
 
 

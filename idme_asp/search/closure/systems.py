@@ -12,7 +12,6 @@ from idme_asp.kernel.rules.linear import linear
 from idme_asp.kernel.rules.matrices import proxy
 from idme_asp.kernel.rules.routes import Equation, carry, idle_in_ratio, unknown
 from idme_asp.kernel.setting import Setting
-from idme_asp.kernel.splits import whole_of
 from idme_asp.kernel.step import Step, following
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.distribution import Pins
@@ -43,21 +42,19 @@ class Systems:
         self.graph = graph = closure.graph
         hidden, named = variables & ~setting.mentioned, variables & _with_known_states(setting)
         self.variation = Variation(setting, [Term(variables, 0, 0)], confounder_states=3)
-        tables = {
-            canon(graph, outcomes, given, outcomes | given | hidden): None
-            for outcomes in subsets(named)
+        self._unclear = variables & ~named & ~hidden
+        self._tables = [
+            canon(graph, outcomes, given, outcomes | given | hidden)
+            for outcomes in filter(None, subsets(named))
             for given in subsets(named & ~outcomes)
-            if outcomes
-        }
-        cells = {term: setting.ranks.states(free(graph, term)) for term in tables}
-        self.tables = sorted((term for term in tables if cells[term] <= MOST_CELLS), key=cells.__getitem__)
+        ]
         self._onward: dict[tuple[Term, Pins], list[Onward]] = {}
         self._tried_at: dict[Term, tuple[int, int, int]] = {}
         self._known: dict[Term, list[Step]] = {}
         self._sharing: dict[Term, list[tuple[Term, Term, int, list[tuple[Term, Term]]]]] = {}
         self._bridges: dict[tuple[Term, int], dict[Term, tuple[Split, Split]]] = defaultdict(dict)
 
-    def solutions(self, splits: Splits, wide: Splits) -> Iterator[Step | None]:
+    def solutions(self, splits: Splits, wide: Splits, unlabelled: int) -> Iterator[Step | None]:
         """What the first table that fixes anything new fixes."""
         closure, self._onward, self._known = self.closure, {}, {}
         for outer, middle, _ in splits.rings():
@@ -65,7 +62,11 @@ class Systems:
                 self._bridges[middle.left, middle.link].setdefault(outer.left, (outer, middle))
         self._note_shared_sides(wide)
         state = closure.learned, len(splits.open), len(wide.open)
-        for term in closure.budget.each(self.tables):
+        sides = [side for side in self._sharing if not free(self.graph, side) & (unlabelled | self._unclear)]
+        cells = {term: self.setting.ranks.states(free(self.graph, term)) for term in self._tables + sides}
+        for term in closure.budget.each(
+            sorted(filter(lambda t: cells[t] <= MOST_CELLS, cells), key=cells.__getitem__)
+        ):
             if not closure.knows(term) and self._tried_at.get(term) != state:
                 # A matrix may be singular in this small model, which voids the table as its size does.
                 with suppress(TooLargeError, ZeroDivisionError):
@@ -173,7 +174,7 @@ class Systems:
                 rest = term.outcomes & ~near_left.outcomes | link
                 right = canon(graph, rest, term.conditions, term.variables)
                 for outer, middle in (
-                    bridges.values() if whole_of(graph, near_left, right, link) == term else ()
+                    bridges.values() if self.setting.whole(near_left, right, link) == term else ()
                 ):
                     premises = self._ways_to(outer.whole)[0], self._ways_to(middle.whole)[0], route
                     yield proxy(self.setting, premises, (outer.left, middle.right, near_left, right), link)
