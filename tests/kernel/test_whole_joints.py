@@ -111,7 +111,7 @@ def test_joined_formulas_give_the_truth_in_random_models():
     results = [
         result
         for problem in problems
-        for result in identify_all(*problem, limit=3, time_limit=0.3)
+        for result in identify_all(*problem, limit=3, effort=0.02)
         if result.formula
     ]
     assert len(results) > PROBLEMS // 4
