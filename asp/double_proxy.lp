@@ -5,7 +5,7 @@
 % Reads the target factor as target(V) for its variables, needed(V) for the outcomes that it must have and
 % optional(V) for those that it may; linkable(V); and the studies of split.lp.
 % Shows the link, and the outcomes and conditions of each of the four wholes.
-#defined target/1. #defined needed/1. #defined optional/1. #defined linkable/1.
+#defined target/1. #defined needed/1. #defined optional/1. #defined linkable/1. #defined widest/0.
 
 whole(target; outer; middle; last).
 known(outer; middle; last).
@@ -49,8 +49,16 @@ index(columns,V) :- free(middle,V), free(right(middle),V), not free(left(middle)
 #heuristic wanted(last). [30000,false]
 #heuristic outcome(target,V) : optional(V). [28000,false]
 #heuristic beside(target,V) : target(V). [27000,false]
-#heuristic proxy(V) : measures(_,V). [3+V,false]
-#heuristic given(T,V) : known(T), measures(_,V). [2,false]
+#heuristic proxy(V) : measures(_,V), not sought(V). [3+V,false]
+#heuristic given(T,V) : known(T), measures(_,V), not sought(V). [2,false]
+
+% With the fact `widest`, a smallest link comes with all the proxies that it can have, on the two sides in turn.
+informs(V) :- widest, linkable(U), edge(U,V).
+informs(V) :- informs(U), edge(U,V), not measures(_,U).
+sought(V) :- informs(V), measures(_,V).
+#heuristic link(V) : widest, linkable(V). [26000@1,false]
+#heuristic proxy(V) : sought(V). [25000+V\2,true]
+#heuristic given(middle,V) : sought(V). [25001-V\2,true]
 
 #show wanted/1.
 #show part(T,V,Role) : role(T,V,Role), whole(T).

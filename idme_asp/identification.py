@@ -15,7 +15,7 @@ from idme_asp.search.avoiding import omitted_by, setting_without
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import Proposal, Strategy, proposals
 from idme_asp.search.state import Findings, Search
-from idme_asp.search.strategies import BY_COVER, STRATEGIES
+from idme_asp.search.strategies import BY_COVER, STRATEGIES, WITH_ALL_PROXIES
 from idme_asp.search.studies.backdoor import designs
 
 
@@ -49,10 +49,14 @@ def solve(
     effort: float = 1,
     avoid: Iterable[str] = (),
     closure: bool = True,
+    all_proxies: bool = False,
 ) -> Result:
-    """`identify` for a checked problem. Without `closure`, the search ends after factorization and cover."""
+    """`identify` for a checked problem. Without `closure`, the search ends after factorization and cover.
+
+    With `all_proxies`, a matrix of proxies takes in all that are valid, and not as few as will do.
+    """
     budget = Budget(time_limit, effort)
-    strategies = STRATEGIES if closure else BY_COVER
+    strategies = WITH_ALL_PROXIES if all_proxies else STRATEGIES if closure else BY_COVER
     return result_for(problem, checked_rules(rules), budget, strategies, omitted_by(problem, avoid))
 
 

@@ -86,7 +86,9 @@ def _list_sources(problem: Problem, options: argparse.Namespace) -> int:
     if options.format == "json":
         print(_json({"sufficient_sources": sets, "complete": sets.complete, "note": sets.note}))
     else:
-        lines = ["; ".join(sources) for sources in sets] or ["no set of these sources gave a formula"]
+        lines = ["; ".join(sources) or "no source is needed" for sources in sets] or [
+            "no set of these sources gave a formula"
+        ]
         print(_remark("\n".join(lines + [sets.note] * (not sets.complete)), options))
     return FOUND if sets else NONE_FOUND
 

@@ -32,7 +32,8 @@ def sufficient_sources(
         result = solved_in_time(
             replace(problem, sources=tuple(sources[n] for n in kept)), chosen_rules, budget
         )
-        return sum(1 << kept[place] for place in {leaf.source for leaf in leaves(result)}) or None
+        used = {leaf.source for leaf in leaves(result)}
+        return sum(1 << kept[place] for place in used) if result.formula else None
 
     found, sets = [], SourceSets()
     try:

@@ -80,7 +80,7 @@ class Search:
 
     @property
     def prefers_studies(self) -> bool:
-        return len(self.setting.views) <= FEW_STUDIES or not self.is_small
+        return len(self.setting.views) <= FEW_STUDIES or not self.is_small or self.pool.takes_all_proxies
 
     @property
     def is_cover_complete(self) -> bool:

@@ -45,6 +45,11 @@ def _proxies(search: Search) -> Found:
         yield fill_gaps(search.cover, proxy_attempts(search.cover, linkable))
 
 
+def _take_all_proxies(search: Search) -> Found:
+    search.pool.takes_all_proxies = True
+    return ()
+
+
 def _by(table: Sequence[moves.Move]) -> Callable[[Search], Found]:
     """The closure of all terms under do-calculus and these moves."""
 
@@ -140,7 +145,7 @@ def _jacobian_of_whole(search: Search) -> Found:
 
 JACOBIAN = Strategy(refuting.by_jacobian, 40_000, conditional=True)
 BRIEFLY = Strategy(_by(moves.ALL), 20_000, conditional=True)
-AT_LENGTH = BRIEFLY._replace(work=200_000)
+AT_LENGTH = BRIEFLY._replace(work=60_000)
 JOINS = Strategy(_join, 40_000, conditional=True)
 PROXIES = Strategy(_proxies, 40_000, conditional=True)
 WITHOUT_CONDITIONS = (
@@ -170,3 +175,5 @@ STRATEGIES = (
     Strategy(_around_gaps(conditional=True), 60_000, conditional=True),
     Strategy(_jacobian_of_whole, conditional=True),
 )
+# On data, each further proxy adds precision, and no choice among them is left to chance.
+WITH_ALL_PROXIES = (Strategy(_take_all_proxies), *STRATEGIES)

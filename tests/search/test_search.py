@@ -107,6 +107,19 @@ def test_the_smaller_inverse_wins():
     assert len(inverse.rows) == 1
 
 
+@pytest.mark.parametrize("covariates", [0, 12])
+def test_on_request_a_matrix_takes_all_valid_proxies_and_no_other(covariates):
+    names = [f"c{number}" for number in range(covariates)]
+    edges = [PROXIES, "u -> v -> y; u -> i -> x; u -> free; u -> late <- y"]
+    edges += [f"{name} -> {end}" for name in names for end in "uxyw"]
+    data = [f"P({','.join(['x,y,z,w,v,i,free,late', *names])})"]
+    result = solve(make_problem("; ".join(edges), data, "P(y|do(x))", {"u": 2}), all_proxies=True)
+    (inverse,) = (node for node in walk(result.formula.expression) if isinstance(node, Solve))
+    assert {"w", "v"} <= set(inverse.rows) and {"z", "i"} <= set(inverse.columns)
+    assert {*inverse.rows, *inverse.columns} == {"w", "v", "z", "i", "free"}
+    assert covariates or formula_fault(result.problem, result.formula) is None
+
+
 def test_undeclared_proxies_have_as_many_states_as_needed():
     result = identify(PROXIES, ["P(x,y,z,w)"], "P(y|do(x))", {"u": 5})
     assert result.status == Status.IDENTIFIED_IF

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from idme_asp.kernel.rules.matrices import bridge, intermediary, invert, proxy
 from idme_asp.kernel.rules.raking import association, rake
-from idme_asp.kernel.splits import whole_of
 from idme_asp.kernel.step import Step
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.term import Term, canon, factor_around, free
@@ -118,7 +117,7 @@ class Splits:
         """Whether the two sides have a whole, and it is still unknown."""
         if (left, right, link) in self._settled or not self.budget.spend():
             return False
-        whole = whole_of(self.graph, left, right, link)
+        whole = self.setting.whole(left, right, link)
         if whole is None or self.closure.knows(whole):
             self._settled.add((left, right, link))
             return False
@@ -187,7 +186,7 @@ class Splits:
     def bridges(self) -> Iterator[Step | None]:
         for outer, middle, lasts in self.rings():
             for weights in self.budget.each(self.closure.index.weights(outer.left)):
-                averaged = whole_of(self.graph, outer.left, weights.term, weights.term.outcomes)
+                averaged = self.setting.whole(outer.left, weights.term, weights.term.outcomes)
                 for last in lasts if averaged and not middle.link & free(self.graph, weights.term) else ():
                     if averaged and self._is_wanted(averaged, last.right, middle.link):
                         sides = (outer.left, middle.right, middle.left, last.right)

@@ -30,6 +30,7 @@ class Pool:
         self.graph = graph = setting.graph
         self.budget = budget
         self.studies: list[Study] = []
+        self.takes_all_proxies = False  # otherwise as few as will do
         self.pursued: set[Term] = set()  # factors whose proxies have already raised new queries
         self.answers: dict[Hashable, list[Answer]] = {}  # what clingo has said about proxies
         self._outlines: dict[Term, tuple[int, int]] = {}

@@ -83,10 +83,13 @@ def double_proxy_facts(pool: Pool, factor: Term, goal: Term, linkable: int) -> F
     needed = factor.outcomes & (
         goal.outcomes | goal.conditions | graph.parents[goal.variables & ~factor.variables]
     )
-    optional = factor.outcomes & ~needed
-    return _facts(
-        pool.setting, pieces, target=factor.variables, needed=needed, optional=optional, linkable=linkable
-    )
+    sets = {
+        "target": factor.variables,
+        "needed": needed,
+        "optional": factor.outcomes & ~needed,
+        "linkable": linkable,
+    }
+    return _facts(pool.setting, pieces, "widest." * pool.takes_all_proxies, **sets)
 
 
 def _piece(pool: Pool, study: Study, linkable: int) -> Term | None:
