@@ -14,6 +14,7 @@ from idme_asp.problem.readers.formats import read_graph
 
 SAMPLE = 5
 SEARCH_SECONDS = 10
+MEDIATED = "z -> x -> m -> y; a -> x -> y; a -> y; b -> m; b -> y"
 
 
 class Feature(NamedTuple):
@@ -80,6 +81,35 @@ def estimate(rows, folder):
     return lambda: str(idme_asp.estimate(large_data.PROXIES, {"P(x,y,z,w)": path}, "P(y|do(x))"))
 
 
+def counterfactual(size, _folder):
+    problems = list(arguments("counterfactuals", size, SAMPLE))
+    return lambda: [str(idme_asp.identify(*problem, time_limit=SEARCH_SECONDS)) for problem in problems]
+
+
+def adjust(size, _folder):
+    graph, _, query, _ = with_verdict("classic", size, True)[0]
+    return lambda: str(idme_asp.adjust(graph, query))
+
+
+def on_study(analyse, graph, columns, query, sizes):
+    """On a file with an instrument z, covariates a and b, a treatment x, a mediator m and an outcome y."""
+
+    def prepare(rows, folder):
+        import numpy
+        import pandas
+
+        a, b, *noise = numpy.random.default_rng(0).normal(size=(6, rows))
+        z = 1 * (noise[0] > 0)
+        x = 1 * (z + 0.5 * a + noise[1] > 0.5)
+        m = x + numpy.sin(b) + noise[2]
+        y = 1 * (m + 0.5 * x + a * b + noise[3] > 1)
+        frame = pandas.DataFrame({"a": a, "b": b, "z": z, "x": x, "m": m, "y": y})
+        frame[list(columns)].to_csv(path := folder / "study.csv", index=False)
+        return lambda: str(analyse(graph, path, query))
+
+    return Feature(prepare, sizes, "rows")
+
+
 def large_problem(size):
     return problem_from_dict(next(idme_asp.generate("studies", size, 1)))
 
@@ -125,6 +155,13 @@ FEATURES = {
     "batch": Feature(batch, (100, 1000), "problems"),
     "experiment": Feature(experiment, (20, 200), "problems"),
     "estimate": Feature(estimate, (100_000, 1_000_000), "rows"),
+    "regression": on_study(idme_asp.estimate, MEDIATED, "abzxmy", "P(y|do(x))", (3_000, 30_000)),
+    "mediate": on_study(idme_asp.mediate, MEDIATED, "abzxmy", "P(y|do(x))", (3_000, 30_000)),
+    "check": on_study(idme_asp.check, MEDIATED, "abzxmy", None, (3_000, 30_000)),
+    "bounds": on_study(idme_asp.bounds, "z -> x -> y; x <-> y", "zxy", "P(y|do(x))", (30_000, 300_000)),
+    "adjust": Feature(adjust, (15, 150)),
+    "counterfactual": Feature(counterfactual, (5, 50)),
+    "verify": on_results(lambda result: idme_asp.verify(result.certificate())),
     "suggest": Feature(suggest, (6, 60)),
     "read-text": reader("{edges}", "{} -> {}", "{} <-> {}"),
     "read-dagitty": reader("dag {{\n{nodes}\n{edges}\n}}", "{} -> {}", "{} <-> {}", '{} [pos="1,2"]'),

@@ -1,6 +1,7 @@
 """Distributions as users write them: `P(y,z | do(x), w, s=1)`, and for a query also `P(y[x=1] | x=0)`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +17,7 @@ Pins = tuple[tuple[str, str], ...]
 Event = tuple[Counterfactual, str | None]  # an outcome or condition, and its pin
 DEEPEST_NESTING = 300  # within Python's limit on recursion
 
+MOST_ROLES = 100  # of one variable in a counterfactual query
 _tokens = re.compile(rf'{BARE}\*?|{QUOTED}|".*|-[0-9.]+|\S').findall
 _is_name = re.compile(rf"{BARE}|{QUOTED}").match
 _is_negative_number = re.compile(r"-[0-9.]").match
@@ -220,6 +222,9 @@ def counterfactual_query(
     outcomes: list[Event], conditions: list[Event], text: str, mean: bool
 ) -> Distribution:
     events = outcomes + conditions
+    ((variable, times),) = Counter(each.variable for each, _ in events).most_common(1)
+    if times > MOST_ROLES:
+        raise InputError(f"{excerpt(text)}: {variable!r} is an outcome or condition over {MOST_ROLES} times")
     free = dict.fromkeys(name for each, _ in events for name, value in each.all_settings() if value is None)
     names, taken = [""] * len(events), set(free)
     for place in sorted(range(len(events)), key=lambda place: events[place][1] is not None):
