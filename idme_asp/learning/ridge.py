@@ -65,19 +65,23 @@ class Ridge:
     def penalties(self) -> Array:
         return self.noise / self.priors
 
+    @property
+    def misfit(self) -> float:
+        """The mean squared residual."""
+        return float((self.residuals**2 / self.information).sum() / self.information.sum())
+
     def score_variance(self, scores: Array) -> Array:
         """The variance of the sum of each line, from the spread over people or clusters."""
         clusters = self.sample.clusters
         if clusters is None:
             return np.asarray((scores * scores) @ (1 / self.sample.people))
-        sizes = np.bincount(clusters, self.information)
-        sums = np.array([np.bincount(clusters, line) for line in scores])
-        return np.asarray(((sums - np.outer(sums.sum(axis=1), sizes / sizes.sum())) ** 2).sum(axis=1))
+        return np.array([np.square(np.bincount(clusters, line)).sum() for line in scores])
 
     def _inflation(self, lines: Array) -> Array:
         if self.sample.clusters is None:
             return np.ones(len(lines))
         scores = lines * self.residuals
+        scores -= np.outer(scores.sum(axis=1), self.information / self.information.sum())
         apart = (scores * scores) @ (1 / self.sample.people)
         return np.asarray(np.maximum(self.score_variance(scores) / (apart + 1e-300), 1.0))
 

@@ -16,7 +16,7 @@ from idme_asp.learning.sample import Array, spread_out
 MOST_PRODUCTS, MOST_ADDED, MOST_ATOMS = 24, 10, 4
 MOST_PARENTS = 200
 TREE_ROWS, LEAVES = 6000, 10
-RULE_BAR = 17.0  # for a squared score; a tree tries many thresholds
+RULE_BAR, STEP_BAR = 12.0, 3.5  # for a squared score; a tree tries many thresholds at each step
 
 Rule = tuple[Step, ...]
 
@@ -32,7 +32,9 @@ def new_terms(fit: Ridge, basis: Basis, atoms: Array, found: Sequence[Term], fir
     lines[: len(products)] = design(atoms, products)
     for line, rule in zip(lines[len(products) :], rules, strict=True):
         line[:] = np.logical_and.reduce([steps[step] for step in rule])
-    chosen = _forward(fit, lines, np.repeat([bar, RULE_BAR], [len(products), len(rules)]))
+    chosen = _forward(
+        fit, lines, np.array([bar] * len(products) + [RULE_BAR + STEP_BAR * len(r) for r in rules])
+    )
     return [
         products[at] if at < len(products) else tuple(map(basis.atom_of, rules[at - len(products)]))
         for at in chosen

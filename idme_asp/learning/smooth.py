@@ -60,10 +60,10 @@ class SmoothModel:
         if not flexible:
             fit.priors[:] = fit.priors[0]
         for done in range(ROUNDS + 1):
-            noise = fit.noise
+            before = fit.misfit
             terms = [term for term, kept in zip(terms, fit.refit(flexible), strict=True) if kept]
             if done == ROUNDS:
-                self.unfinished = self.binary or 0.02 < fit.noise < 0.995 * noise
+                self.unfinished = 0.02 * fit.target.var() < fit.misfit < 0.995 * before
             if not flexible or done == ROUNDS or fit.noise < 1e-3 or len(atoms) == 1:
                 break
             if not (added := new_terms(fit, self.basis, atoms, found, first=not done)):

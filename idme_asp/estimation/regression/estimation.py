@@ -13,6 +13,7 @@ from idme_asp.data.records import Records
 from idme_asp.errors import InputError
 from idme_asp.estimation.regression import nodes
 from idme_asp.estimation.regression.fitting.backward import Backward, Mask
+from idme_asp.estimation.regression.fitting.codes import with_codes
 from idme_asp.estimation.regression.fitting.degeneracy import degenerate
 from idme_asp.estimation.regression.fitting.forward import Forward
 from idme_asp.estimation.regression.fitting.frames import Frame, Labels, frame_of
@@ -59,6 +60,7 @@ def fit(
     """`records` has the columns that the plan names, and `given` the leaves of its exact, rowless sources."""
     labels = {name: tuple(labels[name]) for name in plan.axes}
     frames = {source: frame_of(records[source], labels, seed) for source in plan.columns}
+    frames, coded = with_codes(frames, {*plan.axes, *map(plan.query.variable_of, plan.query.outcomes)})
     order = children_first(plan.root)
     largest = _largest_table(order, frames, labels)
     learned = any(isinstance(node, nodes.Regression) and node.context for node in order)
@@ -89,7 +91,7 @@ def fit(
         isinstance(node, nodes.Inverse | nodes.Slopes) for node in order
     )
     if counted:
-        estimates = np.where(np.abs(estimates - 0.5) > 0.5 - 1e-12, estimates.round(), estimates)
+        estimates = np.where(estimates < 1e-12, 0.0, np.where(estimates > 1 - 1e-12, 1.0, estimates))
     gaps = np.any([np.zeros(cells, bool), *withheld.values()], axis=0)
     spread = Spread(estimates, influence.mapped(np.diag(1.0 - gaps)), variances * ~gaps, counted)
 
@@ -103,7 +105,7 @@ def fit(
     method = "means within strata, with intervals from the influence function"
     if trainer.has_learned:
         method = f"nested regressions ({trainer.learner.description}), cross-fitted and debiased"
-    notes = tuple(dict.fromkeys(note for each in passes for note in each.notes)) * (not gaps.all())
+    notes = (*coded, *dict.fromkeys(note for each in passes for note in each.notes if not gaps.all()))
     found = Fitted(np.empty(0), tuple(withheld), notes, plan.assumptions, method, spread, layout)
     return replace(found, values=jointly([found], resamples, seed)[0])
 

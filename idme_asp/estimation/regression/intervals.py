@@ -35,7 +35,7 @@ class Influence:
     def clustered(self) -> bool:
         return any(part.people is None for part in self.files.values())
 
-    def freedom(self, cells: int) -> float:
+    def freedom(self, cells: int) -> Array:
         """Satterthwaite's degrees of freedom, which are few if a few people or clusters decide a variance."""
         noise = np.zeros(cells)
         for part in self.files.values():
@@ -44,8 +44,9 @@ class Influence:
             units = np.maximum(people @ (squares > 1e-20 * totals), 2)
             observed = ((1 / people) @ squares**2 - totals**2 / units) / 2
             noise += np.maximum(np.minimum(observed, totals**2 / LEAST_FREEDOM), totals**2 / (units - 1))
-        freedom = self.variances(cells)[noise > 0] ** 2 / noise[noise > 0]
-        return float(freedom.min(initial=1e6))
+        return np.asarray(
+            np.divide(self.variances(cells) ** 2, noise, out=np.full(cells, 1e6), where=noise > 0)
+        )
 
     def mapped(self, matrix: Array) -> "Influence":
         """That of linear combinations of the cells."""
@@ -117,7 +118,7 @@ def _quantiles(spread: Spread, levels: Array) -> Array:
     from scipy.special import betaincinv, ndtr, stdtrit
 
     estimates, variances = spread.estimates[:, None], spread.variances[:, None]
-    freedom = spread.influence.freedom(len(estimates))
+    freedom = spread.influence.freedom(len(estimates))[:, None]
     scores = stdtrit(freedom, levels)
     values = estimates + np.sqrt(variances) * scores
     if not spread.counted:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from idme_asp.estimation.regression import nodes
+from idme_asp.estimation.regression.fitting.balance import rebalancing
 from idme_asp.estimation.regression.fitting.forward import FEWEST_PEOPLE, Forward
 from idme_asp.estimation.regression.fitting.frames import Frame
 from idme_asp.estimation.regression.fitting.overlap import MOST_UNMATCHED, who
@@ -20,6 +21,7 @@ from idme_asp.estimation.regression.fitting.weights import Group, Weigher
 from idme_asp.estimation.regression.nodes import Node, children_first, keys_of, names_of
 from idme_asp.learning.sample import Array, Index
 from idme_asp.numeric.table import Table, contract
+from idme_asp.problem.distribution import Names
 
 Mask = NDArray[np.bool_]
 FEWEST_CLUSTERS = 2
@@ -104,22 +106,26 @@ class Backward:
     def _correct(self, surface: Surface, uses: dict[Frame | None, Adjoint]) -> None:
         node, arms, frame = surface.node, surface.arms, surface.arms.frame
         weights: Array = np.zeros((len(arms.rows), surface.events * surface.target.shape[1] * self.cells))
+        wanted = {}
         for used, (table, reads) in uses.items():
             values = table.along([ROW, *keys_of(node.axes), CELL]).reshape(-1, arms.count, weights.shape[1])
             for arm in range(arms.count):
                 self._weigh(surface, arm, used, values[:, arm], reads, weights)
-        weights = weights.reshape(len(arms.rows), surface.events, surface.target.shape[1], self.cells)
-        own = weights[np.arange(len(weights)), surface.event_of_row]
-        fitted = surface.fitted(self.forward.value(node, frame))
-        parts = np.einsum("rfc,rf->rc", own, surface.target) - np.einsum("refc,ref->rc", weights, fitted)
-        self.estimates = self.estimates + parts.sum(axis=0)
+            wanted |= {} if used is None else {used: values}
+        shape = len(arms.rows), surface.events, surface.target.shape[1], self.cells
+        own = np.arange(len(weights)), surface.event_of_row
         if node.target:
-            self._to_target(
-                arms, node.target, own, node.stratum.given + node.outcomes, node.family, node.reads
-            )
-        elif not frame.exact:
+            axes = node.stratum.given + node.outcomes
+            self._to_target(arms, node.target, weights.reshape(shape)[own], axes, node.family, node.reads)
+        if wanted and len(arms.rows):
+            weights = weights + rebalancing(arms, names_of(node.context), wanted, weights)
+        weights, fitted = weights.reshape(shape), surface.fitted(self.forward.value(node, frame))
+        parts = np.einsum("rfc,rf->rc", weights[own], surface.target)
+        parts -= np.einsum("refc,ref->rc", weights, fitted)
+        self.estimates = self.estimates + parts.sum(axis=0)
+        if not node.target and not frame.exact:
             self.unseen += _unseen_variance(arms, weights[:, :, 0], fitted[:, :, 0], parts)
-        self._add_influence(arms, parts if node.context else parts * _lost_freedom(arms))
+        self._add_influence(arms, parts * _lost_freedom(arms, names_of(node.context)))
 
     def _weigh(
         self,
@@ -148,7 +154,7 @@ class Backward:
                 shares = np.abs(slopes[np.ix_(unmatched, columns)]).sum(axis=0) / np.abs(wanted).sum(axis=0)
                 among = f"with {arms.describe(arm)}" if arms.describe(arm) else "in the other source"
                 text = f"{who(used, unmatched, rows, context)}, have almost no counterparts {among}"
-                if self._reports_overlap(text, shares, columns):
+                if self._reports_overlap(text, shares, columns, group):
                     continue
             level = self.weigher.level(context, fitted, group, wanted / group.mass[:, None], reads)
             weights[np.ix_(places, columns)] += ratio[:, None] * level
@@ -168,9 +174,9 @@ class Backward:
         self._withhold(f"the formula needs people {where}, and the data have {found}", columns)
         return False
 
-    def _reports_overlap(self, text: str, shares: Array, columns: Index) -> bool:
+    def _reports_overlap(self, text: str, shares: Array, columns: Index, among: Group) -> bool:
         """Withholds the cells that rest too much on unmatched people. Says whether that is all of them."""
-        poor = shares > MOST_UNMATCHED
+        poor = shares > MOST_UNMATCHED + 2 * np.sqrt(MOST_UNMATCHED / among.frame.independent(among.rows))
         if poor.any():
             advice = "Restrict the study to people who could be in either group"
             self._withhold(f"poor overlap: {text}. {advice}", columns[poor])
@@ -179,7 +185,7 @@ class Backward:
         return bool(poor.all())
 
     def _check_divisor(self, node: nodes.Reciprocal, frame: Frame, divisor: Table, adjoint: Table) -> None:
-        tiny = Table(divisor.variables, divisor.values < self.forward.floor(divisor, frame) / 2)
+        tiny = Table(divisor.variables, divisor.values < self.forward.floor(divisor, frame) / 4)
         needed = Table(adjoint.variables, adjoint.values != 0)
         others = set(adjoint.variables) - {ROW, CELL}
         failing, used = (t.summed(others).along([ROW, CELL]) > 0 for t in (contract([needed, tiny]), needed))
@@ -188,7 +194,7 @@ class Backward:
             rows, everyone = (np.flatnonzero(mask[:, shares.argmax()]) for mask in (failing, used))
             people = who(frame, rows, everyone, names_of(sorted(node.wide)))
             text = f"for {people}, the formula divides by {node.text}, which is almost 0"
-            self._reports_overlap(text, shares, np.arange(self.cells))
+            self._reports_overlap(text, shares, np.arange(self.cells), Group(frame, everyone))
 
     def _correct_slopes(self, node: nodes.Slopes, adjoint: Table) -> None:
         fit = self.forward.slopes[node]
@@ -246,8 +252,11 @@ def _through_inverse(node: nodes.Inverse, inverse: Table, adjoint: Table) -> Tab
     return Table(found.variables, -found.values)
 
 
-def _lost_freedom(arms: Arms) -> Array:
-    """Residuals from an arm's own mean are too small by this factor."""
+def _lost_freedom(arms: Arms, context: Names) -> Array:
+    """The factor by which the residuals understate the error, as each person also moves the fit."""
+    if context:
+        terms = sum(max(arms.frame.levels(name) - 1, 1) for name in context)
+        return np.asarray(np.sqrt(1 + terms / max(arms.frame.people[arms.rows].sum(), terms)))
     sizes = np.array([arms.frame.independent(arms.rows[arms.places(arm)]) for arm in range(arms.count)])
     return np.asarray(np.sqrt(sizes / np.maximum(sizes - 1, 1)).clip(1)[arms.of_row, None])
 

@@ -8,7 +8,7 @@ from idme_asp.estimation.regression.fitting.frames import Frame
 from idme_asp.learning.sample import Index
 from idme_asp.problem.distribution import Names
 
-# An answer is withheld if such people carry more than this share of it.
+# An answer is withheld if such people carry clearly more than this share of it.
 MOST_UNMATCHED = 0.02
 MOST_NAMED = 3
 

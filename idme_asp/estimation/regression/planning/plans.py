@@ -81,7 +81,7 @@ def plan(
                 name = min(few, key=lambda name: (name not in arbitrary, labelled[name]))
                 current, added = current - {name}, added * labelled[name]
             else:
-                raise NoEstimator(_explained(stuck)) from None
+                raise NoEstimator(_explained(stuck, len(problem.sources) > 1)) from None
 
 
 def _attempt(space: Workspace, formula: Formula) -> Plan:
@@ -128,11 +128,9 @@ def _reads(node: Node) -> Iterator[tuple[Stratum, Collection[Symbol]]]:
         yield from ((stratum, stratum.given) for stratum in node.strata)
 
 
-def _explained(stuck: Stuck) -> str:
+def _explained(stuck: Stuck, several_sources: bool) -> str:
     text = f"no regressions estimate this formula: {stuck}"
     if not stuck.culprits:
         return text
-    return (
-        f"{text}. It would work with {' or '.join(stuck.culprits[:4])} cut into a few groups, "
-        "or with one source that has all the variables"
-    )
+    text += f". It would work with {' or '.join(stuck.culprits[:4])} cut into a few groups"
+    return text + ", or with one source that has all the variables" * several_sources
