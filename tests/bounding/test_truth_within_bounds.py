@@ -10,6 +10,7 @@ import pytest
 from structural_models import People, true_values
 
 from idme_asp import InputError, bounds
+from idme_asp.bounding.solving import polynomial
 
 PROBLEMS, SEED = int(os.environ.get("IDME_PROBLEMS", 160)), int(os.environ.get("IDME_SEED", 0))
 KINDS = ("joint", "treatments", "sources", "selection", "missing", "counterfactual", "monotone", "hidden")
@@ -24,7 +25,18 @@ COUNTERFACTUALS = (
     "P(y[x=1,{0}[x]]=1|y=0)",
 )
 # The global solver is stopped early, at another point on each machine. The bounds must hold wherever.
-SECONDS = 0.25
+SECONDS = float(os.environ.get("IDME_SOLVER_SECONDS", 0.04))
+
+
+@pytest.fixture(autouse=True)
+def hurried_solver(monkeypatch):
+    least = polynomial._Model.least
+
+    def hurried(model, objective, floor, _seconds):
+        model.scip.setParam("timing/clocktype", 1)  # CPU time, so that it gets as far on a busy machine
+        return least(model, objective, floor, SECONDS)
+
+    monkeypatch.setattr(polynomial._Model, "least", hurried)
 
 
 def random_problem(kind, rng):
@@ -80,14 +92,14 @@ def random_problem(kind, rng):
     return people, graph, sources, str(query), keys | {"states": declared}
 
 
-def checked(kind, number):
-    rng = np.random.default_rng([SEED, KINDS.index(kind), number])
+def checked(kind, number, seed=SEED):
+    rng = np.random.default_rng([seed, KINDS.index(kind), number])
     people, graph, sources, query, keys = problem = random_problem(kind, rng)
     tables, truth = {source: people.table(source) for source in sources}, people.table(query)
     if any(np.isnan(table.values).all() for table in (truth, *tables.values())):
         return "no one meets a condition"
     try:
-        found = bounds(graph, tables, query, time_limit=SECONDS, **keys)
+        found = bounds(graph, tables, query, time_limit=600, **keys)
     except InputError as error:
         raise AssertionError((number, problem[1:])) from error
     assert not found.refuted, (number, problem[1:])
@@ -109,3 +121,8 @@ def test_the_truth_lies_within_the_bounds(kind):
     outcomes = Counter(checked(kind, number) for number in range(PROBLEMS // len(KINDS)))
     print(kind, dict(outcomes))
     assert outcomes["informative"] + outcomes["informative, sharp"]
+
+
+def test_rounding_errors_after_an_inverse_are_not_divided():
+    """In this problem, proxies show that a hidden mediator never takes one of its states."""
+    assert checked("treatments", 610, seed=1).startswith("informative")

@@ -9,11 +9,12 @@ import numpy as np
 from idme_asp.bounding.equations.structure import Structure
 from idme_asp.bounding.equations.system import Cell, Event
 from idme_asp.bounding.limits import Deadline
-from idme_asp.expression.tree import Probability
+from idme_asp.expression.tree import Addition, Expression, Probability
 from idme_asp.formula import Formula
 from idme_asp.identification import solve
 from idme_asp.inference.resampling import RESAMPLE
 from idme_asp.numeric.evaluator import Evaluator
+from idme_asp.numeric.inversion import Inverting
 from idme_asp.numeric.leaves import leaf_table
 from idme_asp.numeric.table import Array, Table
 from idme_asp.problem.distribution import Distribution, Pins
@@ -21,6 +22,16 @@ from idme_asp.problem.problem import Problem
 
 ROUNDING = 1e-9
 SEARCH_SHARE = 0.1  # of the time that is left; what a search does not find stays an unknown
+
+
+class _Evaluator(Evaluator):
+    """An inverse or a difference leaves rounding errors for zeros, and their quotient could be anything."""
+
+    def compute(self, node: Expression) -> Table:
+        table = super().compute(node)
+        if isinstance(node, Inverting | Addition):
+            return Table(table.variables, np.where(np.abs(table.values) < ROUNDING, 0.0, table.values))
+        return table
 
 
 class Identified(NamedTuple):
@@ -63,7 +74,7 @@ class Knowns:
         sizes = self.structure.sizes
         shape = [*(sizes[query.variable_of(name)] for name in query.axes), self.draws]
         aliases = {alias: sizes[name] for alias, name in formula.aliases.items()}
-        table = Evaluator(self._leaf, {**sizes, **aliases}).value(formula.expression)
+        table = _Evaluator(self._leaf, {**sizes, **aliases}).value(formula.expression)
         values = np.broadcast_to(table.along([*query.axes, RESAMPLE]), shape)
         if not np.isfinite(values).all():
             values = np.where(np.isfinite(values), values, np.nan)
