@@ -30,11 +30,6 @@ def product_of(graph: Graph, factors: Sequence[Term], link: int = 0) -> Term | N
     return canon(graph, outcomes & ~link, conditions, active)
 
 
-def whole_of(graph: Graph, left: Term, right: Term, link: int) -> Term | None:
-    """The whole of a split, whose link must be among the outcomes of the right side."""
-    return None if link & ~right.outcomes else product_of(graph, (right, left), link)
-
-
 def _are_c_factors(graph: Graph, factors: Sequence[Term], active: int, summed: int) -> bool:
     seen = 0
     for factor in factors:

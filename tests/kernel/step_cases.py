@@ -131,6 +131,7 @@ VALID = [
     Case("x->m; m->y", times("P(m|x)", "P(y|m=1)")),
     Case("x->m; m->y; x<->y", times("P(m|do(x))", "P(x,y|do(m))", "x")),
     Case("x->m; m->y", ("divide", ("P(x,m,y)", "P(m|x)"), "P(x,y|do(m))")),
+    Case("x->m; m->y", ("divide", ("P(x,m,y)", "P(x=1,m)"), "P(y|m)")),
     Case("c->m; m->y", ("bayes", ("P(m|c)", "P(y|m)", "P(y|c)"), "P(m|y,c)")),
     Case("c<->a; a->b", ("normalise", ("P(a|b,c)", "P(b|a,c)"))),
     Case("z->x; z->y; x->y; x->w", ("adjust", ("P(z)", "P(y|x,z)"), ("y", "x", "", "xyzw"))),
@@ -160,6 +161,11 @@ VALID = [
     Case(
         "u->x; u->y; x->y; z->u; z->x; i->x",
         ("instrument", ("P(x,y|i,z)",), "P(y|u,x)", "P(u,x|i,z)", "u", "x"),
+    ),
+    Case(
+        SPANNED.replace("u->a", "u->v; v->a; v->b"),
+        ("confine", ("P(x,y,a,b)", "P(a|do(u))"), "P(y|u,x)", "P(u,x,a,b)", "u", "x", "v"),
+        "a=3",
     ),
     Case(SPANNED, ("confine", ("P(x,y,a,b)", "P(a|b)"), "P(y|u,x)", "P(u,x,a,b)", "u", "x", "u"), "a=3"),
     Case(

@@ -251,7 +251,9 @@ REFUSED = {
     "L·R' must be a split": [Case("u->y; x->y; z->u; z->x; i->x; x->u", instrument())],
     "ignore some of the columns": [Case(f"{INSTRUMENT}; i->u", instrument())],
     "K must have no pins": [Case(SPANNED, confine("P(a|b=1)"), "a=3")],
-    "A must be among the columns": [Case(SPANNED, confine(known), "a=3") for known in ("P(y|b)", "P(x|b)")],
+    "A must be among the columns": [
+        Case(SPANNED, confine(known), "a=3") for known in ("P(y|b)", "P(x|b)", "P(u|b)")
+    ],
     "the cause must be in the link": [Case(SPANNED, confine(cause="b"), "a=3")],
     "on the cause alone": [Case(f"{SPANNED}; {edge}", confine(), "a=3") for edge in ("b->a", "a<->b")],
     "a split over the cause": [Case(SPANNED, confine("P(a|x)"), "a=3")],

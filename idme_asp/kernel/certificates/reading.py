@@ -170,7 +170,7 @@ def _view(setting: Setting, entry: dict[str, Any]) -> View:
     views = [view for view in setting.views if view.source == number and dict(view.pins) == pins]
     if not views:
         raise Refusal(
-            f"the source {excerpt(str(sources[number]))} gives no table with the pins {excerpt(json.dumps(pins))}"
+            f"the source {excerpt(str(sources[number]))} gives no table with the pins {excerpt(str(pins))}"
         )
     return max(views, key=lambda view: view.outcomes.bit_count())
 
