@@ -74,8 +74,8 @@ def _refusal(problem: Problem, proof: Proof | None, failures: list[tuple[Reducti
             return replace(found, lacking=lacking)
     queries = " or for ".join(dict.fromkeys(str(part.problem.query) for part in needed))
     reason = "The search found no formula." + f" It needed one for {queries}." * bool(needed)
-    was_cut, avoided = (any(getattr(part, flag) for _, part in failures) for flag in ("was_cut", "avoided"))
-    return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=was_cut, avoided=avoided, lacking=lacking)
+    was_cut = any(part.was_cut for _, part in failures)
+    return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=was_cut, lacking=lacking)
 
 
 def _refuted(problem: Problem, proof: Proof, *, rules_out_conditions: bool) -> Result:

@@ -1,6 +1,8 @@
 """From a problem to a result."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -11,7 +13,7 @@ from idme_asp.kernel.step import Refusal
 from idme_asp.kernel.verify import Verifier
 from idme_asp.problem.problem import Problem, make_problem
 from idme_asp.result import Result, Status
-from idme_asp.search.avoiding import omitted_by, setting_without
+from idme_asp.search.avoiding import omitted_by, remaining, setting_without
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import Proposal, Strategy, proposals
 from idme_asp.search.state import Findings, Search
@@ -68,11 +70,19 @@ def result_for(
     omitted: Omitted | None = None,
 ) -> Result:
     """The first result for a query of any kind. A counterfactual one is reduced to ordinary ones."""
-    if not problem.query.counterfactuals:
-        return first_result(Setting(problem, rules, omitted), budget, strategies)
-    from idme_asp.counterfactuals import counterfactual_result
+    if problem.query.counterfactuals:
+        from idme_asp.counterfactuals import counterfactual_result
 
-    return counterfactual_result(problem, rules, omitted, lambda part: first_result(part, budget, strategies))
+        search = partial(first_result, budget=budget, strategies=strategies)
+        result = counterfactual_result(problem, rules, omitted, search)
+    else:
+        result = first_result(Setting(problem, rules, omitted), budget, strategies)
+    if omitted and result.status == Status.NOT_FOUND:
+        reason = result.reason.replace("no formula", "no formula without what is to be avoided", 1)
+        return replace(
+            result, reason=reason, avoided=True, lacking=remaining(result.lacking or problem, omitted)
+        )
+    return result
 
 
 def adjusted_by(problem: Problem, covariates: Iterable[str], avoid: Iterable[str] = ()) -> Result | None:
@@ -104,16 +114,13 @@ def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy
     if findings.refutation and findings.proves:
         reason, is_final = findings.refutation
         return Result(problem, Status.NOT_IDENTIFIABLE, reason=reason, rules_out_conditions=is_final)
-    was_cut, reasons = search.was_cut, ["The search found no formula.", *findings.notes]
     if setting.omitted:
-        reasons = ["The search found no formula without what is to be avoided."]
-        whole = first_result(Setting(problem, setting.rules), budget, BY_COVER)
+        whole = first_result(Setting(problem, setting.rules), budget.part(), BY_COVER)
         if whole.rules_out_conditions:
             return whole
-    reasons[1:1] = ["It stopped at its bound on work, before it had tried everything."] * was_cut
-    return Result(
-        problem, Status.NOT_FOUND, reason=" ".join(reasons), was_cut=was_cut, avoided=bool(setting.omitted)
-    )
+    cut = ["It stopped at its bound on work, before it had tried everything."] * search.was_cut
+    reason = " ".join(["The search found no formula.", *cut, *findings.notes * findings.proves])
+    return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=search.was_cut)
 
 
 def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | None:

@@ -38,7 +38,7 @@ class Result:
     was_cut: bool = False  # whether the bound on work ended the search
     avoided: bool = False  # whether the user barred some variables or sources
     reduced: "Reduced | None" = None  # for a counterfactual query, in place of `derivation`
-    lacking: Problem | None = None  # an ordinary problem without a formula that a counterfactual one needs
+    lacking: Problem | None = None  # an ordinary problem without a formula that this one comes down to
 
     @property
     def derivations(self) -> tuple[Derivation, ...]:
@@ -64,7 +64,10 @@ class Result:
     @property
     def cause(self) -> str:
         """Why there is no formula, in plain words. `reason` has the proof."""
-        return "" if self.formula else " ".join(cause.text for cause in self._causes) or self.reason
+        if self.formula or not self._causes:
+            return self.reason
+        opening = ["What is to be avoided counts as unmeasured."] * self.avoided
+        return " ".join([*opening, *(cause.text for cause in self._causes)])
 
     @property
     def next_steps(self) -> list[str]:
@@ -73,9 +76,9 @@ class Result:
             return []
         if self.status == Status.TIMEOUT:
             return ["Allow more time, with --time-limit or time_limit."]
-        steps = ["Let the search try harder, with --effort or effort."] * self.was_cut
-        steps += ["Avoid less, if the data allow it."] * self.avoided
-        steps += [remedy for cause in self._causes for remedy in cause.remedies]
+        steps = ["Avoid less, if the data allow it."] * self.avoided
+        steps += ["Let the search try harder, with --effort or effort."] * self.was_cut
+        steps += [remedy for cause in self._causes for remedy in cause.remedies if not self.avoided]
         if self.status == Status.NOT_IDENTIFIABLE and not self.rules_out_conditions:
             blamed = [name for cause in self._causes for name in cause.hidden]
             if names := [name for name in blamed if name not in self.problem.states]:
@@ -94,7 +97,7 @@ class Result:
         from idme_asp.explanation.refusals import causes_of_refusal
 
         problem = self.lacking or self.problem
-        has_own_words = self.status == Status.TIMEOUT or self.avoided or problem.query.counterfactuals
+        has_own_words = self.status == Status.TIMEOUT or problem.query.counterfactuals
         return [] if has_own_words else causes_of_refusal(problem)
 
     def to_dict(self) -> dict[str, Any]:

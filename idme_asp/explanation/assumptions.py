@@ -45,7 +45,9 @@ def _on_proxies(problem: Problem, nodes: Sequence[Solve | Rates]) -> Iterator[st
         verb, whose = "each say" if len(sides) > 1 else "says", "its" if len(link) == 1 else "their joint"
         values = "values" if problem.continuous.intersection(link) else "states"
         yield f"{' and '.join(sides)} {verb} enough about {spoken(link)} to tell all {whose} {values} apart"
-    if others := [f"{' and '.join(sides)} about {spoken(link)}" for sides, link in pairs[1:]]:
+    said = {(side, link) for sides, link in pairs[:1] for side in sides}
+    new = [(sides, link) for sides, link in pairs if not said.issuperset((side, link) for side in sides)]
+    if others := [f"{' and '.join(sides)} about {spoken(link)}" for sides, link in new]:
         yield f"the same holds for {'; '.join(others)}"
 
 

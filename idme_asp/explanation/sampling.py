@@ -78,6 +78,8 @@ def _selection(
     if path:
         population = "the whole population" if wanted is None else f"those with {shown}={quoted(wanted)}"
         tied = edges.boundary(variable, measured & ~graph.mask(source.interventions)) or path.variables[0]
+        if graph.children[variable] & goal.outcomes:
+            tied |= treatments  # the outcome's own mechanism differs, so it must be studied anew
         yield Cause(
             f"{opening}, who may differ in {spoken(graph.named(path.variables[0]))} from {population}: "
             f"the path {path.text(graph)} is open.",

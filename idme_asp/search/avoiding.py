@@ -1,6 +1,7 @@
 """A setting without the variables and sources that a user wants to avoid."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from idme_asp.errors import InputError
 from idme_asp.kernel.setting import Omitted, Setting
@@ -17,6 +18,18 @@ def setting_without(problem: Problem, rules: frozenset[str], avoid: Iterable[str
 def omitted_by(problem: Problem, avoid: Iterable[str]) -> Omitted | None:
     names, sources = _avoided(problem, avoid)
     return Omitted(frozenset(names), frozenset(sources)) if names or sources else None
+
+
+def remaining(problem: Problem, omitted: Omitted) -> Problem:
+    """The problem as if what is omitted had never been measured."""
+    gone = {*omitted.variables, *(f"{name}*" for name in omitted.variables)}
+    sources = (
+        source._replace(outcomes=tuple(name for name in source.outcomes if name not in gone))
+        for number, source in enumerate(problem.sources)
+        if number not in omitted.sources
+        and gone.isdisjoint([*source.conditions, *source.interventions, *dict(source.pins)])
+    )
+    return replace(problem, sources=tuple(source for source in sources if source.outcomes))
 
 
 def _avoided(problem: Problem, avoid: Iterable[str]) -> tuple[set[str], set[int]]:

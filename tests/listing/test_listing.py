@@ -101,6 +101,13 @@ def test_an_empty_listing_has_the_status_and_is_complete_only_with_a_proof():
     assert (list(avoided), avoided.status, avoided.complete) == ([], "not-found", False)
 
 
+@pytest.mark.parametrize("query", [EFFECT, "E[y[x]|x=1]"])
+def test_a_refusal_names_the_path_that_avoiding_opens(query):
+    result = identify_all("c -> x; c -> y; x -> y", ["P(c,x,y)"], query, avoid=["c"]).first
+    assert "to be avoided" in result.cause and (query != EFFECT or "x <- c -> y" in result.cause)
+    assert result.next_steps[0].startswith("Avoid less")
+
+
 def test_the_clock_stands_still_between_formulas(monkeypatch):
     listing, real, away = identify_all(*THREE_WAYS), time.monotonic, []
     monkeypatch.setattr(time, "monotonic", lambda: real() + 1000 * len(away))

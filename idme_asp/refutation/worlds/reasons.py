@@ -44,7 +44,7 @@ def _confounded_worlds(problem: Problem, change: Mismatch) -> str:
         f"confounded ({' <-> '.join(map(quoted, chain))}). No study shows both in one individual, so models "
         "that agree on every experiment differ on the query."
     )
-    if is_own and setting.variable not in problem.states:
+    if is_own and setting.variable not in (*problem.states, *problem.continuous):
         reason += (
             f" This takes {cause} to have three states or more. If it has two, declare that: an experiment "
             "and an observational study together may then give a formula."
