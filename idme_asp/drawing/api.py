@@ -60,7 +60,7 @@ def _picture(subject: object, part: str) -> Picture:
             raise InputError("draw: the answer needs no data, so there is no derivation to draw")
         if not subject.derivations:
             raise InputError(f"draw: the status is {subject.status}, so there is no derivation to draw")
-        return derivation_picture(subject.derivations)
+        return derivation_picture(subject)
     if isinstance(subject, Result):
         return problem_picture(subject.problem, subject)
     if isinstance(subject, Problem):

@@ -88,4 +88,5 @@ def test_counterfactual_queries_mark_the_variables_of_the_graph(query):
     result = identify("c -> x; c -> y; x -> m; m -> y; x -> y", ["P(c,x,m,y)"], query)
     marks = marks_of(read_graph(draw(result, format="dot")))
     assert (marks.exposure, marks.outcome) == (("x",), ("y",))
-    assert "source P(c,x,m,y)" in draw(result, "derivation")
+    drawn = draw(result, "derivation")
+    assert "source P(c,x,m,y)" in drawn and "the reduction to these parts" in drawn
