@@ -1,7 +1,8 @@
 """Tests only the claims that a formula rests on, for `estimate`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -45,21 +46,57 @@ def review(dataset: Dataset, result: Result) -> Review:
             if any(map(voids, claim.suspects)) if claim.suspects else _joins(result, claim):
                 yield claim
 
-    claims, unusable = list(claims_in(frames_of(problem))), set[str]()
-    while claims and (faulty := _faulty(dataset, claims)):
-        unusable |= faulty
-        claims = list(claims_in(frames_of(problem, unusable)))
-    if not claims:
-        return Review()
-    examination = Examination(dataset, claims)
-    failures = [
-        each for each in examination.findings(claims, LEVEL) if each.fails and _matters(examination, each)
-    ]
+    failures = _failures(dataset, problem, claims_in)
     mends = list(mends_for(problem, failures, voids))
     settled = {finding.claim for mend in mends for finding in mend.explains}
     unexplained = sorted((each for each in failures if each.claim not in settled), key=strength)
     mended = with_arrows(problem, [mend.arrow for mend in mends]) if mends and not unexplained else None
     return Review((*(mend.explains[0] for mend in mends), *unexplained), mended)
+
+
+def imbalances(dataset: Dataset, problem: Problem, covariates: Collection[str]) -> list[Finding]:
+    """Where a treatment goes with a covariate that the graph has neither among its causes nor its effects.
+
+    The covariate may then be a confounder or a mediator, and no data can tell which.
+    """
+    graph, query = problem.graph, problem.query
+    settings = {name for each in query.counterfactuals for name, _ in each.all_settings()}
+    treatments, wanted = graph.mask(settings or query.interventions), graph.mask(covariates)
+
+    def is_open(treatment: int, other: int) -> bool:
+        if not (treatment & treatments and other & wanted & ~treatments):
+            return False
+        related = (side.reach(treatment, graph.everything) for side in (graph.parents, graph.children))
+        return not any(other & each for each in related)
+
+    def claims_in(frames: list[Frame]) -> Iterator[Equality]:
+        for frame in frames:
+            # Given the treatment's causes, the claim holds whatever arrows join the covariates.
+            yield from independences_in(frame, is_open)
+            if given := frame.design & treatments & ~graph.mask(problem.sources[frame.number].interventions):
+                yield from independences_in(frame, partial(_is_open_to, is_open, given))
+
+    return sorted(_failures(dataset, problem, claims_in), key=strength)
+
+
+def _is_open_to(is_open: Callable[[int, int], bool], treatments: int, target: int, other: int) -> bool:
+    return bool(other & treatments) and is_open(other, target)
+
+
+def _failures(
+    dataset: Dataset, problem: Problem, claims_in: Callable[[list[Frame]], Iterator[Equality]]
+) -> list[Finding]:
+    """The claims that fail by enough to matter, of those that need no faulty column."""
+    claims, unusable = list(claims_in(frames_of(problem))), set[str]()
+    while claims and (faulty := _faulty(dataset, claims)):
+        unusable |= faulty
+        claims = list(claims_in(frames_of(problem, unusable)))
+    if not claims:
+        return []
+    examination = Examination(dataset, claims)
+    return [
+        each for each in examination.findings(claims, LEVEL) if each.fails and _matters(examination, each)
+    ]
 
 
 def _pair(graph: Graph, first: int, second: int) -> Edge:

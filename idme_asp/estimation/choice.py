@@ -1,12 +1,13 @@
 """The formulas to try, best first. The graph and the columns decide their order, and never an estimate."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.estimation.cells.support import leaves_of
-from idme_asp.estimation.dispatch import is_countable, method_for
+from idme_asp.estimation.dispatch import is_countable, method_for, planned_for
 from idme_asp.estimation.method import Method, columns_of, links_of, with_states
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.preferences import best_adjustment, cautious
@@ -22,6 +23,7 @@ from idme_asp.result import Result, Status
 MOST_ALTERNATIVES, SPARE_EFFORT, SPARE_SECONDS = 8, 0.1, 10.0
 # Among more people than this, extra causes of the outcome are not worth a regression where counting would do.
 MANY_PEOPLE = 500_000
+MOST_PROXY_CELLS = 4096
 
 
 class Chooser:
@@ -52,7 +54,29 @@ class Chooser:
             if not isinstance(other, Method) or not self._is_better_founded(other, method):
                 break
             method = other
+        if isinstance(method, Method) and method.result.conditions and not (method.plan or method.obstacle):
+            return self._with_all_proxies(method, passed_over)
         return method
+
+    def _with_all_proxies(self, method: Method, passed_over: Sequence[str]) -> Method:
+        """A regression takes them all in by itself, and does so here too if they have too many patterns."""
+        options, avoid = self.options, [*self.avoid, *passed_over]
+
+        def search(known: Problem) -> Result | None:
+            rules, seconds = options.rules, options.time_limit
+            wide = solve(known, rules, seconds, effort=options.effort, avoid=avoid, all_proxies=True)
+            is_wider = wide.formula and columns_of(wide.formula) > columns_of(method.formula)
+            return wide if is_wider else None
+
+        wide = self._ready(method.result.problem, search)
+        if not wide or wide.obstacle:
+            return method
+        people = min(self._people(_sources_of(wide)).values(), default=math.inf)
+        cells = max((each.counts.values.size for each in self.dataset.margins.values()), default=0)
+        if wide.plan or cells <= min(MOST_PROXY_CELLS, people / 2):
+            return wide
+        fitted = planned_for(self.dataset, wide, "the proxies have too many patterns to count")
+        return method if fitted.obstacle else fitted
 
     def _preferred(self, problem: Problem, passed_over: Sequence[str]) -> Method | Result:
         plain = cache(lambda: self._plain(problem, passed_over))

@@ -49,8 +49,8 @@ def method_for(dataset: Dataset, result: Result, avoided: frozenset[str]) -> Met
     if obstacle := _undeclared(formula, dataset.with_states):
         return replace(method, obstacle=obstacle)
     if reason:
-        return _planned(dataset, method, reason)
-    if (thin := thinness(formula, dataset)) and not (planned := _planned(dataset, method, thin)).obstacle:
+        return planned_for(dataset, method, reason)
+    if (thin := thinness(formula, dataset)) and not (planned := planned_for(dataset, method, thin)).obstacle:
         return planned
     return method
 
@@ -64,7 +64,7 @@ def run(dataset: Dataset, methods: Sequence[Method], options: Options) -> list[N
         hopes = (_hope(dataset, *each) for each in zip(methods, counted, strict=True))
         if not (reason := next(filter(None, hopes), "")):
             return counted
-    methods = [method if method.plan else _planned(dataset, method, reason) for method in methods]
+    methods = [method if method.plan else planned_for(dataset, method, reason) for method in methods]
     if counted and any(method.obstacle for method in methods):
         return counted
     from idme_asp.estimation.by_regression import by_regression
@@ -118,7 +118,7 @@ def _undeclared(formula: Formula, known: Problem) -> str:
     )
 
 
-def _planned(dataset: Dataset, method: Method, reason: str) -> Method:
+def planned_for(dataset: Dataset, method: Method, reason: str) -> Method:
     """Regression is loaded only here, since that takes longer than most counts do."""
     from idme_asp.estimation.by_regression import planned
 

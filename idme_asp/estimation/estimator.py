@@ -13,6 +13,7 @@ from idme_asp.estimation.assembly import assembled, layout_of, withheld, without
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
 from idme_asp.estimation.dispatch import run
+from idme_asp.estimation.doubts import check_for_events, open_directions
 from idme_asp.estimation.method import Method, with_states
 from idme_asp.estimation.named.queries import ask_among
 from idme_asp.estimation.numbers import Fault, Numbers
@@ -51,7 +52,14 @@ class Estimator:
         choice = self._checked_choice(self.asked())
         if isinstance(choice.method, Result):
             return self._without_formula(choice.method)
-        return self._supported(choice, choice.method)
+        found = self._supported(choice, choice.method)
+        if found.misfits or not found.result.conditions or any(row.value for row in found.rows):
+            return found
+        # A case-control study may fix its risks only under rank conditions, and its odds ratios without any.
+        if (odds := self._odds_ratio_alone(found.result)) and any(each.value for each in odds.contrasts):
+            return replace(odds, rows=found.rows, causes=found.causes, inverses=found.inverses)
+        advice = stratum_advice(with_states(choice.problem, self.dataset), self.options)
+        return replace(found, notes=(*advice, *found.notes))
 
     def jointly(self, queries: Sequence[Distribution]) -> list[Estimate]:
         """The estimates share their resamples, and one mended graph."""
@@ -92,6 +100,8 @@ class Estimator:
     def asked(self) -> Problem:
         """The problem, with the mean in place of the distribution of an outcome that is a measurement."""
         dataset, query = self.dataset, self.dataset.problem.query
+        for outcome in query.outcomes:
+            check_for_events(dataset, query.variable_of(outcome))
         if not query.mean and len(query.outcomes) == 1 and query.outcomes[0] in query.axes:
             name = query.variable_of(query.outcomes[0])
             kind = None if name in dataset.problem.states else dataset.kinds([name], glance=True).get(name)
@@ -109,6 +119,9 @@ class Estimator:
         misfits: tuple[Finding, ...] = ()
         method = self.chooser.best(problem)
         while isinstance(method, Method) and not method.obstacle:
+            tied, advice = open_directions(self.dataset, self.dataset.problem.graph, problem, method.formula)
+            if tied:
+                return Choice(problem, replace(method, reason="", obstacle=advice), (*tied, *misfits))
             if not (found := review(self.dataset, method.result)).misfits:
                 break
             misfits += found.misfits
@@ -203,7 +216,7 @@ class Estimator:
             rows=(),
             contrasts=odds_ratios(layout, mirror, found.draws, self.options.settings.level),
             notes=(
-                f"the risks have no formula, but their odds ratio equals that of {found.result.formula}",
+                f"the risks cannot be given, but their odds ratio equals that of {found.result.formula}",
                 *(f"provided that {condition}" for condition in found.result.conditions),
                 *(note for note in found.notes if note not in own),
                 *layout.notes,

@@ -94,6 +94,8 @@ def _misfits(estimate: EstimateContents) -> list[str]:
     arrows = joined(dict.fromkeys(" -> ".join(map(quoted, m.arrow)) for m in misfits if m.arrow))
     if lines and estimate.method:
         return [*lines, f"so the formula below was chosen for the graph with {arrows} added"]
+    if not all(misfit.arrow for misfit in misfits):
+        return lines
     return lines + [f"adding {arrows} to the graph would explain that"] * bool(arrows)
 
 

@@ -73,12 +73,12 @@ class Resampler:
         return counts
 
     def _factors(self, file: int, sizes: Array, number: int) -> Array:
-        own = (each for each in self.margins.values() if each.margin.file == file)
-        clusters, freedom = min((each.effective_clusters, each.freedom) for each in own)
+        clusters = min(each.effective_clusters for each in self.margins.values() if each.margin.file == file)
         shapes = (sizes * np.maximum(1 - 2 * self.thinness[file], LEAST_SHAPE))[:, None]
         if math.isfinite(clusters):
             # Exponential weights are too even for few clusters. With these shapes a mean of the clusters
             # gets its unbiased variance, and the tails of Student's t.
+            freedom = max(clusters - 1, 1)
             doubt = self.generator.chisquare(freedom, number) / freedom
             shapes = sizes[:, None] * np.maximum(((clusters - 1) * doubt - 1) / clusters, LEAST_SHAPE)
         return self.generator.standard_gamma(shapes, (len(sizes), number)) / np.where(shapes > 0, shapes, 1)
@@ -105,7 +105,7 @@ class _Resampled:
         responses = [axis for axis, name in roles.items() if name in outcomes]
         groups = [axis for axis, name in roles.items() if name in reported]
         self.group_cells = _cells_by_group(margin.counts, groups)
-        self.fewest_clusters = self.effective_clusters = self.freedom = math.inf
+        self.fewest_clusters = self.effective_clusters = math.inf
         if margin.clusters:
             self._count_clusters()
         is_split = any(name in treatments for name in roles.values())
@@ -137,10 +137,7 @@ class _Resampled:
         sizes, groups = np.bincount(merged, margin.amounts), keys // units
         clusters, totals, squares = (np.bincount(groups, each) for each in (sizes > 0, sizes, sizes**2))
         self.fewest_clusters = float(clusters[totals > 0].min())
-        effective = np.sort(totals[totals > 0] ** 2 / squares[totals > 0])
-        self.effective_clusters = float(effective[0])
-        # Those of a contrast between the two smallest groups, which may share their clusters.
-        self.freedom = max(min(float((effective[:2] - 1).sum()), (margin.clusters or 0) - 1), 1)
+        self.effective_clusters = float((totals[totals > 0] ** 2 / squares[totals > 0]).min())
 
 
 def _thinness(margin: Margin, axes: Collection[str]) -> Array:

@@ -30,10 +30,45 @@ def standardised(frame, name):
 
 
 def test_a_cause_of_the_outcome_is_adjusted_for_even_if_the_graph_has_no_arrow_to_the_treatment():
-    frame = confounded().drop(columns="a")
+    frame = confounded().drop(columns="a").assign(x=np.arange(2000) % 2)
     found = estimate("c -> y; x -> y", frame, EFFECT)
     assert found.risk_difference.estimate == pytest.approx(standardised(frame, "c"))
     assert "adjusted for c" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("query", [EFFECT, "P(y[x]|x=1)"])
+def test_a_covariate_that_may_be_a_confounder_or_a_mediator_gives_no_number(query):
+    frame = confounded().drop(columns="a")
+    found = estimate("c -> y; x -> y", frame, query)
+    assert not found.contrasts and "add c -> x" in found.causes[0] and "add x -> c" in found.causes[0]
+    assert estimate("dag { c [adjusted]; c -> y; x -> y }", frame, query).reliable
+
+
+def test_a_forgotten_arrow_between_covariates_raises_no_such_doubt():
+    frame = confounded()
+    found = estimate("a -> x; c -> y; x -> y", frame, EFFECT)
+    assert found.risk_difference.estimate == pytest.approx(standardised(frame, "c"))
+
+
+def test_a_table_of_cases_and_totals_is_not_taken_for_scores():
+    frame = pd.DataFrame(
+        {"c": [0, 0, 1, 1], "x": [0, 1, 0, 1], "y": [10, 25, 30, 70], "n": [100, 120, 90, 110]}
+    )
+    with pytest.raises(InputError, match="number of cases"):
+        estimate(CONFOUNDED, frame, MEAN, count="n")
+
+
+def test_risks_that_rest_on_a_weak_condition_leave_the_odds_ratios():
+    rng, rows = np.random.default_rng(0), 3000
+    a, c = rng.integers(3, size=rows), rng.integers(2, size=rows)
+    x = coins(rng, 0.2 + 0.15 * a + 0.2 * c)
+    tables = {
+        "P(a,c,x,y|s=1)": pd.DataFrame({"a": a, "c": c, "x": x, "y": coins(rng, 0.2 + 0.2 * x + 0.05 * a)})
+    }
+    graph = f"{CONFOUNDED}; a -> x; a -> y; y -> s"
+    assert any("ask for P(y|do(x),a,c)" in note for note in estimate(graph, tables, EFFECT).notes)
+    found = estimate(graph, tables, "P(y|do(x),a,c)")
+    assert not found.reliable and [bool(each.value) for each in found.contrasts] == [True] * 6
 
 
 def test_an_avoided_or_faulty_column_gives_way_to_another_formula():
@@ -100,6 +135,7 @@ def test_no_number_depends_on_the_order_of_edges_or_sources():
         random.Random(seed).shuffle(edges)
         found.add(estimate("; ".join(edges), dict(tables[:: (-1) ** seed]), EFFECT, {"u": 2}).risk_difference)
     (difference,) = found
+    assert set(estimate("; ".join(edges), frame, EFFECT, {"u": 2}).states) == set(frame)
     assert difference.lower < 0.2 < difference.upper < 0.3
 
 

@@ -64,7 +64,7 @@ def test_clusters_give_the_interval_of_their_means():
     frame = pd.DataFrame({"school": school, "x": school % 2, "y": coins(rng, rng.beta(4, 4, 40)[school])})
     found = estimate("x -> y", frame, EFFECT, clusters="school", resamples=5000).risk_difference
     variance = frame.groupby(["x", "school"]).y.mean().groupby("x").var().sum() / 20
-    assert width(found) == pytest.approx(2 * 2.02 * variance**0.5, rel=0.06)
+    assert width(found) == pytest.approx(2 * 2.09 * variance**0.5, rel=0.06)
 
 
 def test_one_cluster_an_arm_gives_no_number():
