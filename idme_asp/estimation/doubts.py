@@ -56,7 +56,7 @@ def check_for_events(dataset: Dataset, outcome: str) -> None:
     if outcome in problem.states or outcome in problem.continuous:
         return
     for number, source in enumerate(problem.sources):
-        if outcome not in source.outcomes or dataset.is_exact(number):
+        if outcome not in source.outcomes or dataset.is_exact(number) or not dataset.has_counts(number):
             continue
         records = dataset.records(number, [outcome])
         if records.counts is None:
