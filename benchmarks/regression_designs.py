@@ -174,6 +174,12 @@ def proxied(p: People) -> None:
     p.normal("y", p.state("x", u + 0.3 * z + 0.3 * c - 1) * (1 + u) + 1.5 * u + 0.2 * w + c**2)
 
 
+def skewed_proxy(p: People) -> None:
+    u = p.normal("u")
+    z, _ = p.normal("z", u), p.keep("w", p.rng.lognormal(u, 0.5))
+    p.normal("y", p.state("x", u + 0.3 * z) + 2 * u)
+
+
 def proxied_mediation(p: People) -> None:
     u = p.normal("u")
     z, _ = p.normal("z", 1.2 * u), p.normal("w", 1.2 * u)
@@ -231,6 +237,9 @@ DESIGNS = {
         proxied,
         arrows(u="c", z1="u", z2="u", w1="u c", w2="u", x="u c z1 z2", y="u c x w1 w2"),
         options={"states": {"u": 2}},
+    ),
+    "skewed proxy": Design(
+        skewed_proxy, arrows(z="u", w="u", x="u z", y="u x"), options={"states": {"u": "continuous"}}
     ),
     "on the treated": Design(
         curved, ADJUSTED, "E[y[x]|x=1]", effect=lambda draw: (draw(x=1).y - draw(x=0).y)[draw().x == 1].mean()

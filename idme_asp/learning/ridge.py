@@ -43,7 +43,7 @@ class Ridge:
             self._update(np.full(len(self.target), self.coefficients[0]))
         self.priors = np.concatenate([self.priors, np.full(len(lines), 0.05 if first else 1.0)])
         self.priors[self.groups == FIXED] = 4 * self.widest
-        self.inflation = np.concatenate([self.inflation, self._inflation(lines)])
+        self.inflation = np.concatenate([self.inflation, self.inflation_of(lines)])
 
     def refit(self, adapt: bool = True) -> NDArray[np.bool_]:
         """Fits the coefficients and, if they `adapt`, the priors. Says which terms remain."""
@@ -77,7 +77,8 @@ class Ridge:
             return np.asarray((scores * scores) @ (1 / self.sample.people))
         return np.array([np.square(np.bincount(clusters, line)).sum() for line in scores])
 
-    def _inflation(self, lines: Array) -> Array:
+    def inflation_of(self, lines: Array) -> Array:
+        """The factor by which clustering raises the variance of each line's score."""
         if self.sample.clusters is None:
             return np.ones(len(lines))
         scores = lines * self.residuals

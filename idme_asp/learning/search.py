@@ -15,6 +15,7 @@ from idme_asp.learning.sample import Array, spread_out
 
 MOST_PRODUCTS, MOST_ADDED, MOST_ATOMS = 24, 10, 4
 MOST_PARENTS = 200
+MOST_LEVELS = 40  # a category with more has too few people a level to branch on
 TREE_ROWS, LEAVES = 6000, 10
 RULE_BAR, STEP_BAR = 12.0, 3.5  # for a squared score; a tree tries many thresholds at each step
 
@@ -23,7 +24,9 @@ Rule = tuple[Step, ...]
 
 def new_terms(fit: Ridge, basis: Basis, atoms: Array, found: Sequence[Term], first: bool) -> list[Term]:
     """`found` are the terms of earlier rounds. The `first` round also grows a tree on the target itself."""
-    tame = [atom for group in basis.tame for atom in group]
+    tame = [atom for group in basis.tame if len(group) <= MOST_LEVELS for atom in group]
+    if not tame:
+        return []
     products, bar = _products(fit, basis, atoms, [(atom,) for atom in tame[:MOST_PARENTS]] + list(found))
     targets = [fit.residuals / fit.information, *([fit.target] if first else [])]
     rules = list(dict.fromkeys(rule for target in targets for rule in _rules(fit, atoms, tame, target)))
@@ -89,8 +92,9 @@ def _forward(fit: Ridge, lines: Array, bars: Array) -> list[int]:
     hopeful = np.flatnonzero(scores**2 > bars * modelled / 4)
     if not len(hopeful):
         return []
-    observed = fit.score_variance((lines[hopeful] - explained[hopeful] @ fit.design) * fit.residuals)
-    bars = bars[hopeful] * fit.noise * np.maximum(observed / modelled[hopeful], 1)
+    novel = lines[hopeful] - explained[hopeful] @ fit.design
+    observed = fit.score_variance(novel * fit.residuals)
+    bars = bars[hopeful] * fit.noise * np.maximum(observed / modelled[hopeful], fit.inflation_of(novel))
     gram, scores, least = gram[np.ix_(hopeful, hopeful)], scores[hopeful], least[hopeful]
     chosen: list[int] = []
     while len(chosen) < MOST_ADDED:

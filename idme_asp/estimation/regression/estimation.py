@@ -102,7 +102,8 @@ def fit(
         axis = plan.cells.index(plan.score.event)
         return np.concatenate([1 - values.sum(axis=axis, keepdims=True), values], axis=axis)
 
-    method = "means within strata, with intervals from the influence function"
+    plain = "two-stage least squares" if forward.slopes else "plain means"
+    method = f"{plain}, with intervals from the influence function"
     if trainer.has_learned:
         method = f"nested regressions ({trainer.learner.description}), cross-fitted and debiased"
     notes = (*coded, *dict.fromkeys(note for each in passes for note in each.notes if not gaps.all()))

@@ -110,6 +110,7 @@ class Features(Node):
     proxies: Symbols
     axis: Symbol
     fewest: int
+    curved: bool  # whether curves of numbers follow; with a few hidden states, straight lines are exact
 
     @cached_property
     def free(self) -> frozenset[Symbol]:
@@ -255,17 +256,15 @@ class Regression(Node):
 class Slopes(Node):
     """In each arm, the slopes of `target` on `proxies`, with `instruments`, cut at `rank` directions.
 
-    All three have mean zero given the covariates. `axis` runs over the features of the proxies.
+    All three have mean zero given the covariates. The last two are residuals of the `sides`.
     """
 
     stratum: Stratum
     target: Node
     proxies: Node
     instruments: Node
-    axis: Symbol
+    sides: tuple[Features, Features]
     rank: int | None
-    exact: bool  # whether the proxies can be related along no more directions, as with a few hidden states
-    text: str  # names the two sets of proxies
 
     @property
     def children(self) -> tuple[Node, ...]:
@@ -277,7 +276,7 @@ class Slopes(Node):
 
     @cached_property
     def axes(self) -> Symbols:
-        return (*self.stratum.given, self.axis, *self.family)
+        return (*self.stratum.given, self.sides[0].axis, *self.family)
 
     @cached_property
     def free(self) -> frozenset[Symbol]:

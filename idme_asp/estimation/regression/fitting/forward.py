@@ -11,7 +11,7 @@ from idme_asp.data.numerals import number
 from idme_asp.errors import InputError
 from idme_asp.estimation.regression import nodes
 from idme_asp.estimation.regression.fitting.frames import Frame, Labels
-from idme_asp.estimation.regression.fitting.slopes import SlopeFit
+from idme_asp.estimation.regression.fitting.slopes import SlopeFit, features
 from idme_asp.estimation.regression.fitting.surfaces import ROW, Arms, Surface, Trainer
 from idme_asp.estimation.regression.nodes import Node, Symbols, keys_of, names_of
 from idme_asp.estimation.regression.planning.plans import Plan
@@ -56,7 +56,7 @@ class Forward:
             case nodes.Own(symbol):
                 return Table([ROW, symbol.key], np.eye(frame.levels(symbol.name))[frame.codes(symbol.name)])
             case nodes.Features():
-                return Table([ROW, node.axis.key], self._features(node, frame))
+                return Table([ROW, node.axis.key], self._features(node, frame)[0])
             case nodes.Borrowed(body):
                 return self.value(body, self.borrowing(node, frame))
         return self._of(node, frame)
@@ -80,7 +80,8 @@ class Forward:
             case nodes.Slopes():
                 arms = self._arms(node)
                 tables = [self.value(child, arms.frame) for child in node.children]
-                self.slopes[node] = SlopeFit(node, arms, *tables)
+                plain = [self._features(side, arms.frame)[1] for side in node.sides]
+                self.slopes[node] = SlopeFit(node, arms, tables, plain)
                 return self.slopes[node].table
         parts = [self.value(child, frame) for child in node.children]
         match node:
@@ -212,17 +213,7 @@ class Forward:
         axes = [*family, *keys_of(node.rows + node.columns)]
         return Table(axes, values.reshape([matrix.sizes[axis] for axis in axes]))
 
-    def _features(self, node: nodes.Features, frame: Frame) -> Array:
-        """An indicator for each state but the first, or a number with as many powers as are needed."""
-        names = names_of(node.proxies)
-        scales = [name for name in names if frame.is_scale(name)]
-        parts = [np.eye(frame.levels(name))[frame.codes(name), 1:] for name in names if name not in scales]
-        lacking = node.fewest - sum(part.shape[1] for part in parts)
-        for name in scales:
-            known = (self._holder(name) or frame).numbers(name)
-            values = (frame.numbers(name) - known.mean()) / (known.std() or 1)
-            parts.append(values[:, None] ** np.arange(1, max(math.ceil(lacking / len(scales)), 1) + 1))
-        if not scales and lacking > 0 and len(names) > 1:
-            cells, count = frame.cells(node.proxies)
-            return np.asarray(np.eye(count)[cells, 1:])
-        return np.concatenate(parts, axis=1)
+    def _features(self, node: nodes.Features, frame: Frame) -> tuple[Array, int]:
+        """They are scaled by one frame, so that they are the same functions in all."""
+        names = set(names_of(node.proxies))
+        return features(node, frame, next(f for f in self.frames.values() if f.columns.keys() >= names))

@@ -34,6 +34,7 @@ def bridge_function(
     """The function of the proxies whose mean, given the instruments, is the product of `inside`."""
     stratum, rank = matrix.stratum, _rank(space, matrix)
     context = tuple(symbol for symbol in matrix.context if symbol not in matrix.instruments)
+    curved = not space.problem.continuous.isdisjoint(matrix.link)
     constants = [function for function in inside if not function.wide]
     left = product(function for function in inside if function.wide)
     if isinstance(left, Regression) and (left.stratum, left.context) == (stratum, matrix.context):
@@ -43,7 +44,7 @@ def bridge_function(
         target, mean = left, Regression(stratum, context, (), left)
 
     def features(proxies: Sequence[Symbol]) -> tuple[Features, Regression]:
-        found = Features(tuple(sorted(proxies)), space.fresh(FEATURE, wide=False), rank or 1)
+        found = Features(tuple(sorted(proxies)), space.fresh(FEATURE, wide=False), rank or 1, curved)
         return found, Regression(stratum, context, (), found)
 
     def residual(value: Node, fitted: Node) -> Node:
@@ -51,18 +52,15 @@ def bridge_function(
 
     proxies, proxy_mean = features(matrix.outcomes)
     instruments, instrument_mean = features(matrix.instruments)
-    shown, probes = (", ".join(names_of(side.proxies)) for side in (proxies, instruments))
     slopes = Slopes(
         stratum,
         residual(target, Frozen(mean)),
         residual(proxies, Frozen(proxy_mean)),
         Frozen(residual(instruments, instrument_mean)),
-        proxies.axis,
+        (proxies, instruments),
         rank,
-        space.problem.continuous.isdisjoint(matrix.link),
-        f"({probes}) and ({shown})",
     )
-    space.assumptions[_form(matrix, shown, context)] = None
+    space.assumptions[_form(matrix, ", ".join(names_of(proxies.proxies)), context, curved)] = None
     shift = product([slopes, residual(proxies, proxy_mean)], [proxies.axis])
     return product([Total((mean, shift), (1, 1)), *constants], done)
 
@@ -85,9 +83,10 @@ def _rank(space: Workspace, matrix: Bridge) -> int | None:
     return len(numbers) + math.prod(problem.states.get(name, 1) for name in matrix.link) - 1
 
 
-def _form(matrix: Bridge, proxies: str, context: Sequence[Symbol]) -> str:
+def _form(matrix: Bridge, proxies: str, context: Sequence[Symbol], curved: bool) -> str:
     hidden, arms = ", ".join(matrix.link) or "the hidden cause", ", ".join(names_of(matrix.stratum.given))
     text = f"the bridge function that stands in for {hidden} is linear in {proxies}"
+    text += " (or a simple curve, where the data reject that)" * curved
     text += f", plus any function of the {len(context)} covariates" * (len(context) > 1)
     text += f", plus any function of {context[0].name}" if len(context) == 1 else ""
     return text + (f"; its slopes may differ with {arms} only" if arms else "")
