@@ -8,7 +8,7 @@ from typing import Any
 from idme_asp.cli.options import add_problem_arguments, one_each, problem_arguments
 from idme_asp.data.opening import source_key
 from idme_asp.errors import InputError
-from idme_asp.problem.keys import ARGUMENTS, READING_KEYS, is_one_table, is_problem_file
+from idme_asp.problem.keys import ARGUMENTS, READING_KEYS, is_problem_file, split_tables
 
 _RATE = re.compile(
     r"\s*(sensitivity|specificity|positive)\s*(?:\[([^]]*)\])?\s*=\s*((?:[^,(]|\([^)]*\))+)(?:,|$)"
@@ -31,7 +31,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         nargs=2,
         metavar=("SOURCE", "FILE"),
         **repeated,
-        help="one of several sources; or sensitivity=S,specificity=T, each like 0.9, 45/50 or beta(45,5)",
+        help="a further source; or sensitivity=S,specificity=T, each like 0.9, 45/50 or beta(45,5)",
     )
     add(
         "--where",
@@ -78,19 +78,16 @@ def _place_files(options: argparse.Namespace) -> None:
 
 def _tables(in_file: Any, options: argparse.Namespace) -> dict[str, Any] | None:
     """The problem file's tables, with the options laid over them."""
-    if options.data_file is not None and options.table:
-        raise InputError(f"{options.data_file} belongs to no source; with --table, give every file that way")
-    is_one = is_one_table(in_file) if in_file else False
-    if options.data_file is not None:
-        if in_file and not is_one and len(in_file) > 1:
+    main, named = split_tables(in_file)
+    if options.table and options.data_file is None:
+        main = main if named else None
+    elif options.data_file is not None and main is None and named and not options.table:
+        if len(named) > 1:
             raise InputError(f"the problem has several tables; give {options.data_file} with --table")
-        entry = {"data": options.data_file}
-        if in_file and not is_one:
-            tables = {source: keys | entry for source, keys in in_file.items()}
-        else:
-            tables = (in_file or {}) | entry
-    else:
-        tables = _with_tables({} if is_one else in_file or {}, options.table) if options.table else in_file
+        named = {source: keys | {"data": options.data_file} for source, keys in named.items()}
+    elif options.data_file is not None:
+        main = (main or {}) | {"data": options.data_file}
+    tables = (main or {}) | _with_tables(named, options.table)
     for given in _each_once("--where", options.where):
         _entry_for(tables, given)["where"] = given[-1]
     return tables or None
@@ -123,16 +120,17 @@ def _with_tables(tables: dict[str, Any], given: list[list[str]]) -> dict[str, An
 def _entry_for(tables: dict[str, Any] | None, given: list[str]) -> dict[str, Any]:
     if not tables:
         raise InputError("--where: there are no data to filter")
-    if is_one_table(tables):
-        if len(given) == 2:
-            raise InputError(f"--where {given[0]}: with one data file, give only the filter, in quotes")
+    main, named = split_tables(tables)
+    if main and len(given) == 1:
         return tables
+    if not named:
+        raise InputError(f"--where {given[0]}: with one data file, give only the filter, in quotes")
     if len(given) == 1:
         files: list[dict[str, Any]] = [entry for entry in tables.values() if "data" in entry]
         if len(files) != 1:
             raise InputError(f"--where: say which source it is for, as in --where 'P(x,y)' {given[0]!r}")
         return files[0]
-    entries: dict[object, dict[str, Any]] = {source_key(source): entry for source, entry in tables.items()}
+    entries: dict[object, dict[str, Any]] = {source_key(source): entry for source, entry in named.items()}
     if source_key(given[0]) not in entries:
         raise InputError(f"--where {given[0]}: this source has no table; give it one with --table")
     return entries[source_key(given[0])]

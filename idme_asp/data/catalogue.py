@@ -22,6 +22,7 @@ class Catalogue:
         self._checked: dict[int, Source] = {}
         self._variables: dict[str, Variable] = {}
         self._as_labels: set[str] = set()
+        self._used: dict[int, dict[str, Reading]] = {}  # by source and variable
 
     def axes(self, number: int) -> Collection[str]:
         given = self.given[number]
@@ -90,7 +91,12 @@ class Catalogue:
         variable = self._variables[name]
         if fault := variable.faults.get(number, variable.kind.fault):
             raise InputError(fault)
+        if number in variable.readings:
+            self._used.setdefault(number, {})[name] = variable.readings[number]
         return variable.readings.get(number) or Reading(source, name, None), variable.kind
+
+    def readings_used(self, number: int) -> list[Reading]:
+        return [reading for _, reading in sorted(self._used.get(number, {}).items())]
 
     def _add(self, name: str, variable: Variable) -> None:
         self._variables[name] = variable

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from idme_asp.data.account import notes_on, sample_text
+from idme_asp.data.account import notes_on, notes_on_heaps, ranges_text, sample_text
 from idme_asp.data.catalogue import Catalogue
 from idme_asp.data.labels import listed, loose, position
 from idme_asp.data.margins import Margin, Wanted, check_size, count_margins
@@ -178,12 +178,18 @@ class Dataset:
         found = dict.fromkeys(map(str, self.problem.sources), "not needed")
         for number in self._used():
             given, title = self._catalogue.given[number], str(self.problem.sources[number])
-            found[title] = given.described(self.labels) if isinstance(given, Accuracy) else sample_text(given)
+            if isinstance(given, Accuracy):
+                found[title] = given.described(self.labels)
+            else:
+                found[title] = sample_text(given) + ranges_text(self._catalogue.readings_used(number))
         return found
 
     def notes(self) -> tuple[str, ...]:
         """What else was assumed in reading."""
-        return (*self._notes, *notes_on([self._catalogue.source(number) for number in self._used()]))
+        used, catalogue = self._used(), self._catalogue
+        readings = [each for number in used for each in catalogue.readings_used(number)]
+        on_rows = notes_on([catalogue.source(number) for number in used])
+        return (*self._notes, *on_rows, *notes_on_heaps(readings, catalogue.problem))
 
     def _used(self) -> list[int]:
         return sorted(self._recorded | {number for number, _ in self._needs})

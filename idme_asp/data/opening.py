@@ -6,7 +6,7 @@ from typing import Any
 
 from idme_asp.data.dataset import Dataset
 from idme_asp.data.sources.binding import open_sources
-from idme_asp.data.sources.entries import Entry, Shelf, checked_entry, reading_keys
+from idme_asp.data.sources.entries import Entry, Shelf, checked_entry, is_rates, reading_keys
 from idme_asp.data.sources.header import check_measured, source_of
 from idme_asp.errors import InputError
 from idme_asp.problem.checks import check_indicators
@@ -14,7 +14,7 @@ from idme_asp.problem.declarations import checked_missing
 from idme_asp.problem.distribution import Distribution, parse_distribution, parse_sources
 from idme_asp.problem.files import problem_from_dict
 from idme_asp.problem.graph import Graph
-from idme_asp.problem.keys import is_one_table, with_problem_file
+from idme_asp.problem.keys import is_one_table, split_tables, with_problem_file
 from idme_asp.problem.marks import marks_of
 from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem
@@ -36,12 +36,16 @@ def open_dataset(
     ignore: str | Iterable[str] | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    where: str | None = None,
     needs_query: bool = True,
+    **unknown: object,
 ) -> Dataset:
     """`tables` maps each source to its data, or is the data of one study, whose header gives the source.
 
     `graph` may be a problem file. The keywords hold for every table that has the column they name.
     """
+    for keyword in unknown:  # the public functions pass on what they do not know
+        raise InputError(f"unknown keyword {keyword!r}; help() on the function lists its keywords")
     given = {"graph": graph, "tables": tables, "data": data, "query": query, "states": states}
     given |= {"missing": missing, "count": count, "weights": weights, "clusters": clusters, "ignore": ignore}
     keys = dict(with_problem_file(given | {"sheet": sheet, "decimal": decimal}))
@@ -50,6 +54,8 @@ def open_dataset(
     sketch = keys["graph"] = read_graph(keys["graph"])
     shelf = Shelf(sketch.names, reading_keys("the data", keys))
     entries, from_header, notes = _entries(keys, sketch, shelf)
+    if where is not None:
+        entries = _filtered(entries, where, is_one_table(keys["tables"]))
 
     is_asked = keys.get("query") is not None
     has_query = is_asked or needs_query or bool(sketch.marked("exposure") and sketch.marked("outcome"))
@@ -57,7 +63,7 @@ def open_dataset(
     problem = _problem(keys | placeholder, list(entries))
     if from_header and needs_query:
         opened, asked = shelf.sheet(next(iter(entries.values())), ""), problem.query.named_variables
-        check_measured(opened, problem.sources[0], asked, sketch.marked("latent"))
+        check_measured(opened, problem.sources, asked, sketch.marked("latent"))
 
     problem, in_order = _canonical(problem, list(entries.values()))
     # Without a query, no variable is an outcome whose labels need a second look.
@@ -121,26 +127,42 @@ def _entries(
         raise InputError(
             "tables: there are no data; give a file, or a mapping such as {'P(x,y)': 'study.csv'}"
         )
-    if not is_one_table(tables):
-        if not all(isinstance(text, str) for text in tables):
-            raise InputError(f"tables: each key must be a distribution, such as P(x,y), in {excerpt(tables)}")
-        return {text: checked_entry(f"the table of {text}", each) for text, each in tables.items()}, False, []
-    entry = checked_entry("the table", tables)
+    main, named_tables = split_tables(tables)
+    if not all(isinstance(text, str) for text in named_tables):
+        raise InputError(f"tables: each key must be a distribution, such as P(x,y), in {excerpt(tables)}")
+    others = {text: checked_entry(f"the table of {text}", each) for text, each in named_tables.items()}
+    if main is None:
+        return others, False, []
+    entry = checked_entry("the table", main)
+    tabled = {source_key(text): text for text in others}
     if keys.get("data") is not None:
-        sources = parse_sources(keys["data"])
+        sources = [source for source in parse_sources(keys["data"]) if source.unordered not in tabled]
         if len(sources) != 1:
             raise InputError(
                 f"there are {len(sources)} sources but one table; say which data belong to each, "
                 "as in --table 'P(x,y)' study.csv"
             )
-        return {sources[0].text: entry}, False, []
+        return {sources[0].text: entry} | others, False, []
     opened = shelf.sheet(entry, "the table")
     named = shelf.with_shared(entry, opened)
     aside = [*named["ignore"], *(named[key] for key in ("count", "weights") if key in named)]
     missing = checked_missing(keys.get("missing"), sketch.graph())
     set_aside = {opened.column(name, "--count, --weights or --ignore") for name in aside}
     source, notes = source_of(opened, sketch.names, marks_of(sketch), missing, set_aside)
-    return {str(source): entry}, True, notes
+    if source.unordered in tabled:
+        raise InputError(f"{opened.name} holds {source}, which has another table too; give its data once")
+    return {str(source): entry} | others, True, notes
+
+
+def _filtered(entries: dict[str, Entry], where: object, has_main: bool) -> dict[str, Entry]:
+    """The filter is for the study that names no source, which comes first, or for the only table of rows."""
+    texts = [text for text, entry in entries.items() if not is_rates(entry)]
+    if len(texts) != 1 and not has_main or entries[texts[0]]["where"] is not None:
+        raise InputError(
+            "where: give each table one filter of its own, "
+            "as in {'P(x,y)': {'data': 'study.csv', 'where': 'age < 24'}}"
+        )
+    return entries | {texts[0]: {**entries[texts[0]], "where": where}}
 
 
 def _problem(keys: Mapping[str, Any], sources: list[str]) -> Problem:

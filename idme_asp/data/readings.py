@@ -3,10 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import islice
+from shlex import quote
 
 import numpy as np
 
 from idme_asp.data.columns import Coded, Codes, Mask, RawColumn, recoded
+from idme_asp.data.grouping import grouped
+from idme_asp.data.heaps import Heap, heaps_in, spelled
 from idme_asp.data.labels import in_order, listed, loose, position
 from idme_asp.data.sources.filters import Test
 from idme_asp.data.sources.source import Source
@@ -14,6 +18,10 @@ from idme_asp.numeric.table import Array
 
 # Past these counts a column of numbers is a measurement, and one of words an identifier.
 MOST_NUMBERS, MOST_FRACTIONS, MOST_LABELS = 30, 10, 1000
+_is_date = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
+    r"|\d\d?[- ]?[A-Za-z]{3}[- ]?(\d\d){1,2})([ T]\d.*)?"
+).fullmatch
 
 
 class Reading:
@@ -51,11 +59,30 @@ class Reading:
     @cached_property
     def values(self) -> Array:
         """The different numbers among the recorded cells, rising."""
-        if isinstance(self.column, Coded):
-            values = self.column.label_values[list(self._present.values())]
-        else:
-            values = self.column.numbers if self._recorded is None else self.column.numbers[self._recorded]
+        if not isinstance(self.column, Coded):
+            return self._tally[0]
+        values = self.column.label_values[list(self._present.values())]
         return np.unique(values[np.isfinite(values)])
+
+    @cached_property
+    def _tally(self) -> tuple[Array, Array]:
+        """The different numbers that someone has, rising, and the observations of each."""
+        column, amounts = self.column, self.source.counts
+        kept = slice(None) if self._recorded is None else self._recorded
+        amounts = None if amounts is None else amounts[kept]
+        if isinstance(column, Coded):
+            codes = column.codes[kept]
+            one_row, (amounts,) = grouped([(codes, len(column.labels))], len(codes), [amounts])
+            numbers = column.label_values[codes[one_row]]
+        else:
+            numbers = column.numbers[kept]
+        if amounts is None:
+            values, rows = np.unique(numbers, return_counts=True)
+        else:
+            values, places = np.unique(numbers, return_inverse=True)
+            rows = np.bincount(places, amounts)
+        occurs = np.isfinite(values) & (rows > 0)
+        return values[occurs], rows[occurs].astype(float)
 
     @property
     def distinct(self) -> int:
@@ -100,11 +127,12 @@ class Reading:
         rows = "some" if source.is_exact else f"{source.total(self.gaps):,.0f} of {source.total():,.0f}"
         return (
             f"{source}: the column {name!r} is empty or NA in {rows} rows, and no row is dropped unasked; "
-            f"fill them in, declare an indicator in `missing` and write {name}* in the source, "
-            f"or keep the complete rows with the filter {Test(name, '!=', 'NA')} (--where)"
+            f"keep the complete rows with --where {quote(str(Test(name, '!=', 'NA')))}, or model the gaps "
+            f"with --missing {quote(f'r={name}')}, where r is a node of the graph, with an arrow from each "
+            f"cause of being recorded. A source that you name then has {name}* and r in place of {name}"
         )
 
-    def fault_as_numbers(self, is_declared: bool) -> str | None:
+    def fault_as_numbers(self) -> str | None:
         start = f"{self.source}: the column {self.name!r}"
         if self.column.unclear:
             return f"{start} {self.column.unclear}"
@@ -113,21 +141,42 @@ class Reading:
             text = self.column.text(int(wrong.argmax()))
             if text == self.source.sheet.header[self.source.columns[self.axis]]:
                 return self._second_header()
+            if _is_date(text):
+                return self._dates(text)
             return (
                 f"{start} is taken to hold numbers, but has {text[:40]!r}; write a number there, "
                 "leave the cell empty if the value is missing, or declare its states if these are codes"
             )
-        if not is_declared and (code := _outlying_code(self.values)):
-            return (
-                f"{start} has {code}, far from its other values. If that stands for a missing value, leave "
-                f"such cells empty, or use the filter {Test(self.name, '!=', code)}; if it is a true value, "
-                f"declare the states {self.name}=continuous"
-            )
         return None
+
+    def heaps(self, is_treatment: bool) -> list[Heap]:
+        """Only a column of nothing but numbers has any."""
+        if self.column.ordered or self.source.is_exact or not 2 < len(self.values) >= self.distinct:
+            return []
+        return list(heaps_in(*self._tally, is_treatment))
+
+    def fault_of_heaps(self, heaps: Sequence[Heap], states: object) -> str | None:
+        """`states` is what to declare if the values are true."""
+        if not (heaps := [heap for heap in heaps if heap.may_be_code]):
+            return None
+        codes = [spelled(value) for heap in heaps for value in heap.values]
+        low, high = max(heap.others[0] for heap in heaps), min(heap.others[1] for heap in heaps)
+        where = " and ".join(str(Test(self.name, "!=", code)) for code in codes)
+        return (
+            f"{self.source}: the column {self.name!r} has {' or '.join(codes)} in "
+            f"{sum(heap.rows for heap in heaps):,.0f} of {self.source.total():,.0f} rows, apart from its "
+            f"other values ({low:g} to {high:g}). If that stands for a missing value, empty those cells, or drop "
+            f"those rows with --where {quote(where)}; if it is a true value, say so with "
+            f"--states {quote(f'{self.name}={states}')}"
+        )
 
     def fault_as_labels(self, is_declared: bool, has_indicator: bool) -> str | None:
         """`is_declared` says that the user gave the number of states."""
         start, column = f"{self.source}: the column {self.name!r}", self.source.columns[self.axis]
+        if self.distinct > MOST_NUMBERS and not is_declared and not self.column.ordered:
+            some = list(islice(self._present, MOST_NUMBERS))
+            if all(map(_is_date, some)):
+                return self._dates(some[0])
         if self.distinct > MOST_LABELS and not is_declared and not self.column.ordered:
             return (
                 f"{start} looks like an identifier, with {self.distinct:,} different values; "
@@ -153,6 +202,12 @@ class Reading:
                 )
         return None
 
+    def _dates(self, example: str) -> str:
+        return (
+            f"{self.source}: the column {self.name!r} holds dates, such as {example[:40]!r}; turn them into "
+            "numbers, such as the age in years or the days since the study began, or into a few periods"
+        )
+
     def _second_header(self) -> str:
         return f"{self.source}: the header appears again among the rows; keep only the first"
 
@@ -168,14 +223,3 @@ def _has_second_header(source: Source, column: int, labels: Sequence[str]) -> bo
     cells = zip(columns.values(), sheet.read(columns.values()), strict=True)
     # Among numbers, a title reads as an empty cell.
     return all(each.text(row) in (sheet.header[at], "") for at, each in cells)
-
-
-def _outlying_code(values: Array) -> str | None:
-    """A number such as 999 or -99 that lies further from the others than they do from each other."""
-    if len(values) < 3:
-        return None
-    for code, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        gap = min(abs(code - rest[0]), abs(code - rest[-1]))
-        if re.fullmatch("-9+|99+", text := f"{code:.15g}") and gap > rest[-1] - rest[0]:
-            return text
-    return None

@@ -1,8 +1,10 @@
 """Each variable across its sources: whether it holds labels or numbers, and the labels that all share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from shlex import quote
 from typing import NamedTuple
 
+from idme_asp.data.heaps import Heap
 from idme_asp.data.labels import code_for_missing, in_order, listed, position, united
 from idme_asp.data.readings import Reading
 from idme_asp.data.sources.filters import Test
@@ -11,6 +13,7 @@ from idme_asp.errors import InputError
 from idme_asp.problem.problem import Problem
 
 FLAG = ("0", "1")
+SHORT_SCALE = 8  # more numbers than this are not listed one by one
 
 
 class Kind(NamedTuple):
@@ -57,10 +60,12 @@ def variable_of(name: str, readings: Mapping[int, Reading], problem: Problem, as
     faults = {}
     for number, reading in readings.items():
         if is_measured:
-            fault = reading.fault_as_numbers(name in problem.continuous)
+            fault = reading.fault_as_numbers()
         else:
             has_indicator = any(problem.missing.get(axis) == name for axis in reading.source.columns)
             fault = reading.fault_as_labels(bool(declared), has_indicator)
+        states = "continuous" if is_measured or reading.distinct > SHORT_SCALE else reading.distinct
+        fault = fault or reading.fault_of_heaps(heaps_of(reading, problem), states)
         if fault := fault or reading.fault_of_gaps():
             faults[number] = fault
     distinct = max(reading.distinct for reading in readings.values())
@@ -74,6 +79,13 @@ def variable_of(name: str, readings: Mapping[int, Reading], problem: Problem, as
             Kind(labels, distinct, None, next(iter(faults.values()), str(error))), readings, faults
         )
     return Variable(Kind(labels, len(labels), _numbers(labels, readings.values())), readings, faults)
+
+
+def heaps_of(reading: Reading, problem: Problem) -> list[Heap]:
+    """Declared states say that every value is a true one."""
+    if reading.name in problem.states or reading.name in problem.continuous:
+        return []
+    return reading.heaps(is_treatment=reading.name in problem.query.interventions)
 
 
 def _numbers(labels: Sequence[str], readings: Iterable[Reading]) -> tuple[float, ...] | None:
@@ -112,8 +124,9 @@ def _shared_labels(name: str, readings: Sequence[Reading], problem: Problem) -> 
     if is_outcome and not declared and (code := code_for_missing(labels)):
         raise InputError(
             f"the outcome {name!r} has the label {code!r} in {' and '.join(found)}. If that is a missing "
-            f"value, leave such cells empty and declare an indicator in `missing`, or use the filter "
-            f"{Test(name, '!=', code)}; if it is a state, declare the states {name}={len(labels)}"
+            f"value, empty those cells, or drop those rows with --where "
+            f"{quote(str(Test(name, '!=', code)))}; if it is a state, say so with "
+            f"--states {quote(f'{name}={len(labels)}')}"
         )
     if len(labels) < 2:
         raise InputError(

@@ -44,8 +44,18 @@ def with_problem_file(given: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def is_one_table(tables: object) -> bool:
-    """Whether `tables` holds the data of one study, and not a table for each source."""
+    """Whether `tables` holds the data of a study that names no source."""
     return not isinstance(tables, Mapping) or "data" in tables
+
+
+def split_tables(tables: object) -> tuple[Any, dict[str, Any]]:
+    """The entry of the study whose header gives its source, or None; and the entries of named sources."""
+    if not isinstance(tables, Mapping):
+        return tables, {}
+    if not is_one_table(tables):
+        return None, dict(tables)
+    named = {key: entry for key, entry in tables.items() if "(" in str(key)}
+    return {key: value for key, value in tables.items() if key not in named}, named
 
 
 def _located_tables(path: Path, in_file: object) -> dict[str, Any]:
@@ -59,9 +69,9 @@ def _located_tables(path: Path, in_file: object) -> dict[str, Any]:
 
     if not isinstance(in_file, Mapping | str):
         raise InputError(f'{path}: tables must be like "study.csv", or like {{ "P(x,y)" = "study.csv" }}')
-    if isinstance(in_file, str) or is_one_table(in_file):
-        return located_entry(in_file)
-    return {source: located_entry(entry) for source, entry in in_file.items()}
+    main, named = split_tables(in_file)
+    tables = {source: located_entry(entry) for source, entry in named.items()}
+    return tables if main is None else located_entry(main) | tables
 
 
 def read_problem_file(path: str | Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from idme_asp.data.sheets.sheet import Sheet
 from idme_asp.data.sources.entries import ROLE_KEYS, Entry, Shelf, is_rates
 from idme_asp.data.sources.error_rates import Accuracy, error_rates
 from idme_asp.data.sources.filters import Test, parse_filter
-from idme_asp.data.sources.roles import Roles, cluster_notes, settled
+from idme_asp.data.sources.roles import Roles, check_for_cases, cluster_notes, settled
 from idme_asp.data.sources.source import Source
 from idme_asp.data.sources.subtotals import check_for_subtotals
 from idme_asp.errors import InputError
@@ -116,6 +116,9 @@ def _roles_of_sheet(
     known |= {at for at in pinned if at is not None}
     variables = sorted(used, key=lambda at: (used[at] not in problem.missing, names[used[at]]))
     given = Roles(counts, None, next(iter(weights), None), clusters)
+    for at, name in used.items():
+        if name in problem.query.outcomes and name not in (*problem.states, *problem.continuous):
+            check_for_cases(sheet, given, at, {*used, *known}, ignored)
     roles, notes = settled(sheet, given, variables, known, ignored | {at for at in weights if at is not None})
     if clusters is None and roles.probability is None:
         treatments = [at for at, name in used.items() if name in problem.query.interventions]

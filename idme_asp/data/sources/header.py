@@ -60,10 +60,10 @@ def source_of(
 
 
 def check_measured(
-    sheet: Sheet, source: Distribution, asked: Collection[str], latent: Collection[str]
+    sheet: Sheet, sources: Collection[Distribution], asked: Collection[str], latent: Collection[str]
 ) -> None:
-    """One file can say nothing about a variable of the query that it lacks."""
-    measured = {name.removesuffix("*") for name in source.variables}
+    """One file can say nothing about a variable of the query that no source has."""
+    measured = {name.removesuffix("*") for source in sources for name in source.variables}
     for name in asked:
         if name not in measured and name not in latent:
             hint = nearest_hint(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _names_a_weight = re.compile(
 _names_a_group = re.compile(
     r"id\b|cluster|psu|site|cent(er|re)|clinic|hospital|practice|ward|school|class|village|household|family"
 ).search
+_names_a_total = re.compile(r"(n )?(totals?|pop(ulation)?|denom(inator)?|trials|at ?risk)").fullmatch
 MOST_SPARE_COLUMNS = 16  # a table of counts has few other columns
 MOST_ROWS_A_PATTERN = 5  # as when a few tables of counts are stacked
 
@@ -63,6 +65,29 @@ def settled(
             if rows.lists_each_once(at, least_merged=0.1):
                 raise _unused(sheet, at, "would not be used, but each pattern of values has one row")
     return given, notes
+
+
+def check_for_cases(
+    sheet: Sheet, given: Roles, outcome: int, explained: Collection[int], ignored: Collection[int]
+) -> None:
+    """Stops at a table with one row for each group, whose outcome counts the cases out of a total."""
+    titles = {at: folded(title) for at, title in enumerate(sheet.header) if at not in (*explained, *ignored)}
+    totals = [
+        at
+        for at, title in titles.items()
+        if at in (given.counts, given.weights) or _names_a_count(title) or _names_a_total(title)
+    ]
+    groups = [at for at in explained if at != outcome]
+    rows = _Patterns(sheet.top, groups, [], [at for at in titles if at not in totals])
+    for total in totals:
+        if rows.has_cases_out_of(outcome, total):
+            cases, people = sheet.header[outcome], sheet.header[total]
+            raise InputError(
+                f"{sheet.name} looks like a table of cases and totals: each group has one row, with "
+                f"{cases!r} cases out of {people!r}. Give each group two rows, and a column called count: "
+                f"one with {cases} = 1 and the cases, one with {cases} = 0 and the total less the cases. "
+                f"If {cases} is a measurement, say so with --states {quote(f'{cases}=continuous')}"
+            )
 
 
 def cluster_notes(sheet: Sheet, treatments: Collection[int], explained: Collection[int | None]) -> list[str]:
@@ -149,14 +174,25 @@ class _Patterns:
 
     def lists_each_once(self, amount: int, least_merged: float) -> bool:
         """The rows all differ, and only thanks to the last variable. People differ by who they are."""
-        others = [at for at in self.spare[:MOST_SPARE_COLUMNS] if at != amount and self._repeats(at)]
-        others = [at for at in others if at < amount or not _are_amounts(self.sheet[at])]
+        others = self._strata(amount)
         if not self.variables or not isinstance(self.sheet[self.variables[-1]], Coded):
             return False
         keys, rows = {*self.variables, *self.known, *others}, self._rows()
         return (
             self._count(keys) == rows and self._count(keys - {self.variables[-1]}) < (1 - least_merged) * rows
         )
+
+    def has_cases_out_of(self, outcome: int, total: int) -> bool:
+        cases, people = (column.numbers for column in self.sheet.read([outcome, total]))
+        cases, people = cases[known := np.isfinite(cases + people)], people[known]
+        if not (cases > 1).any() or ((cases < 0) | (cases > people) | (cases % 1 > 0)).any():
+            return False
+        return self._count([*self.variables, *self._strata(min(outcome, total))]) == self._rows()
+
+    def _strata(self, amount: int) -> list[int]:
+        """The spare columns that may split a table further. Numbers after its amount are other amounts."""
+        others = [at for at in self.spare[:MOST_SPARE_COLUMNS] if at != amount and self._repeats(at)]
+        return [at for at in others if at < amount or not _are_amounts(self.sheet[at])]
 
     def is_set_by_group(self, treatment: int, group: int) -> bool:
         self.sheet.read([treatment, group])
