@@ -6,6 +6,7 @@ it also has a value that codebooks use.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ MOST_CODES = 4  # side by side, as 77, 88 and 99 are for `refused`, `not asked` 
 WIDER = 3  # a gap sets a heap apart if it is this many times the others
 FEW_ROWS, MANY_ROWS = 3, 10
 _is_high_code = re.compile(r"[789]|77+|88+|9+[6-9](\.9+)?").fullmatch
+_is_long_code = re.compile(r"-?(77+|88+|9+[6-9](\.9+)?)|-[789]").fullmatch
 _is_nines = re.compile("-9+|99+").fullmatch
 
 
@@ -33,12 +35,18 @@ def spelled(value: float) -> str:
 def heaps_in(values: Array, rows: Array, is_treatment: bool) -> Iterator[Heap]:
     """At most one for each end. `values` rise, and each has some `rows`."""
     for step in (1, -1):
-        sizes = range(1, min(MOST_CODES, len(values) - 2) + 1)
-        ends = [_End(values[::step], rows[::step], size) for size in sizes]
+        inwards, counts = values[::step], rows[::step]
+        # Codes at the far end would pass for a wide gap among the other values.
+        far = takewhile(lambda value: _is_long_code(spelled(value)), inwards[: -MOST_CODES - 1 : -1])
+        ends = [
+            _End(inwards[:stop], counts[:stop], size)
+            for stop in dict.fromkeys([len(values) - len(list(far)), len(values)])
+            for size in range(1, min(MOST_CODES, stop - 2) + 1)
+        ]
         if codes := [end for end in ends if end.may_be_code(is_treatment)]:
-            yield codes[-1].heap(may_be_code=True)
-        elif ends and ends[0].stands_out():
-            yield ends[0].heap(may_be_code=False)
+            yield max(codes, key=lambda end: (len(end.own), len(end.rest))).heap(may_be_code=True)
+        elif len(values) > 2 and (end := _End(inwards, counts, 1)).stands_out():
+            yield end.heap(may_be_code=False)
 
 
 class _End:

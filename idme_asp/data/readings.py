@@ -165,9 +165,9 @@ class Reading:
         return (
             f"{self.source}: the column {self.name!r} has {' or '.join(codes)} in "
             f"{sum(heap.rows for heap in heaps):,.0f} of {self.source.total():,.0f} rows, apart from its "
-            f"other values ({low:g} to {high:g}). If that stands for a missing value, empty those cells, or drop "
-            f"those rows with --where {quote(where)}; if it is a true value, say so with "
-            f"--states {quote(f'{self.name}={states}')}"
+            f"other values ({low:g} to {high:g}). If that stands for a missing value, empty those cells, "
+            f"or drop those rows with --where {quote(where)}; if it is a true value, say so "
+            f"with --states {quote(f'{self.name}={states}')}"
         )
 
     def fault_as_labels(self, is_declared: bool, has_indicator: bool) -> str | None:

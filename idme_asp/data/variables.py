@@ -121,7 +121,8 @@ def _shared_labels(name: str, readings: Sequence[Reading], problem: Problem) -> 
             + "; if one of these stands for a missing value, leave such cells empty" * may_be_code
         )
     is_outcome = name in map(problem.query.variable_of, problem.query.outcomes)
-    if is_outcome and not declared and (code := code_for_missing(labels)):
+    is_long_scale = len(labels) > SHORT_SCALE and _numbers(labels, readings)  # its heaps tell more
+    if is_outcome and not declared and not is_long_scale and (code := code_for_missing(labels)):
         raise InputError(
             f"the outcome {name!r} has the label {code!r} in {' and '.join(found)}. If that is a missing "
             f"value, empty those cells, or drop those rows with --where "

@@ -95,7 +95,7 @@ def test_codes_in_a_file_keep_their_zeros(tmp_path):
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("<5", "has '<5'"), ("inf", "has 'inf'"), (999, "has 999, far from"), (None, "empty or NA in 1 of 600")],
+    [("<5", "has '<5'"), ("inf", "has 'inf'"), (999, "has 999 in"), (None, "empty or NA in 1 of 600")],
 )
 def test_a_bad_cell_blocks_only_what_needs_its_column(tmp_path, cell, message):
     frame = people().assign(c=np.linspace(20, 80, 600)).astype({"c": object})

@@ -42,6 +42,7 @@ CODED = {
     "count with many zeros": (lambda rng: rng.geometric(0.4, ROWS) - 1, [-1]),
     "cost": (lambda rng: rng.lognormal(6, 1, ROWS), [-1]),
     "scale, negative codes": (lambda rng: rng.integers(1, 6, ROWS), [-9, -8]),
+    "score, both ends": (score, [-99, 99]),
     "flag": (flag, [9]),
     "yes is 1, no is 2": (lambda rng: 1 + flag(rng), [7, 9]),
 }

@@ -101,7 +101,7 @@ def test_a_label_to_leave_out_must_occur():
 def test_a_filter_keeps_the_complete_rows(tmp_path, where):
     gaps = pd.DataFrame({"c": ["", "NA", " ", "Missing", "."], "x": 1, "y": "yes"})
     pd.concat([people(), gaps]).convert_dtypes().to_csv(path := tmp_path / "t.csv", index=False)
-    with pytest.raises(InputError, match="in 5 of 2,005 rows.*the filter c != NA"):
+    with pytest.raises(InputError, match="in 5 of 2,005 rows.*--where 'c != NA'"):
         effect(path)
     found = effect(path, where)
     assert found.risk_difference.estimate == difference(people())
@@ -111,7 +111,7 @@ def test_a_filter_keeps_the_complete_rows(tmp_path, where):
 @pytest.mark.parametrize("code", ["Unknown", "-99", "999"])
 def test_a_code_for_missing_values_is_no_outcome_unless_declared(code):
     frame = pd.concat([people(), people(50).assign(y=code)])
-    with pytest.raises(InputError, match=f"the filter y != {code}; if it is a state"):
+    with pytest.raises(InputError, match=f"--where 'y != {code}'; if it is a state"):
         effect(frame)
     assert effect(frame, f"y != {code}").risk_difference.estimate == difference(people())
     assert len(effect(frame, states={"y": 3}).rows) == 6

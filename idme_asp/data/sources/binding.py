@@ -116,8 +116,9 @@ def _roles_of_sheet(
     known |= {at for at in pinned if at is not None}
     variables = sorted(used, key=lambda at: (used[at] not in problem.missing, names[used[at]]))
     given = Roles(counts, None, next(iter(weights), None), clusters)
+    outcomes = set(map(problem.query.variable_of, problem.query.outcomes))
     for at, name in used.items():
-        if name in problem.query.outcomes and name not in (*problem.states, *problem.continuous):
+        if name in outcomes and name not in (*problem.states, *problem.continuous):
             check_for_cases(sheet, given, at, {*used, *known}, ignored)
     roles, notes = settled(sheet, given, variables, known, ignored | {at for at in weights if at is not None})
     if clusters is None and roles.probability is None:
