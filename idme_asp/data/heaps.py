@@ -90,10 +90,12 @@ class _End:
         return bool(self.gap >= WIDER * self._gaps().max() or self.gap > self.high - self.low > 2)
 
     def _is_below_a_count(self) -> bool:
-        """-1 leaves no gap before 0. But a change or a balanced scale would go on to -2."""
+        """-1 leaves no gap before 0. But a change would thin out towards it, or go on to -2."""
+        if len(self.own) > 1 or self.high < -5 * self.own[0]:
+            return False
         rows_further_out = self.rows**2 / self.rest_rows[0]
-        is_cut_off = self.rows >= MANY_ROWS and rows_further_out >= MANY_ROWS
-        return bool(len(self.own) == 1 and is_cut_off and self.high >= 5 * max(self.gap - self.low, 1))
+        is_abrupt = rows_further_out >= MANY_ROWS or self.rest_rows[0] >= self.rest_rows[1]
+        return bool(self.rows >= MANY_ROWS and is_abrupt or (self.rest % 1).any())
 
     def _is_stray_zero(self) -> bool:
         """A pressure or a height thins out far above 0. Costs come close to it, and doses start abruptly."""
