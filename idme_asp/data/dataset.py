@@ -61,11 +61,6 @@ class Dataset:
         """The observations of a sampled source."""
         return self._catalogue.source(number).total()
 
-    def has_counts(self, number: int) -> bool:
-        """Whether a source's rows stand for several people each. No row is read for this."""
-        given = self._catalogue.given[number]
-        return isinstance(given, Source) and given.roles.counts is not None
-
     def kinds(self, names: Iterable[str], glance: bool = False) -> dict[str, Kind]:
         """For those that some source has. A `glance` looks only at the first rows of a long file."""
         return self._catalogue.kinds(list(names), glance)

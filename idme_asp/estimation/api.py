@@ -17,6 +17,7 @@ class Keywords(TypedDict, total=False):
     weights: str | None
     clusters: str | None
     ignore: str | Iterable[str] | None
+    where: str | None
     sheet: str | None
     decimal: str | None
     reference: Mapping[str, object] | None
@@ -47,6 +48,7 @@ def estimate(
     "specificity": ...}. The other positional arguments are those of `identify`. The keywords are:
 
     count, weights, clusters, ignore: columns that say what a row is, or that are to be passed over.
+    where: a filter for the one study, such as "age > 40".
     sheet, decimal: the sheet of a workbook, and the decimal mark where cells leave it open.
     reference: for a treatment or an outcome, the state that the others are compared with.
     among: "treated" or "untreated", for the effect in those people alone.

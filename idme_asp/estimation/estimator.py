@@ -12,8 +12,8 @@ from idme_asp.errors import InputError
 from idme_asp.estimation.assembly import assembled, layout_of, withheld, without_formula
 from idme_asp.estimation.choice import Chooser
 from idme_asp.estimation.comparison import compare
+from idme_asp.estimation.directions import open_directions
 from idme_asp.estimation.dispatch import run
-from idme_asp.estimation.doubts import check_for_events, open_directions
 from idme_asp.estimation.method import Method, with_states
 from idme_asp.estimation.named.queries import ask_among
 from idme_asp.estimation.numbers import Fault, Numbers
@@ -100,8 +100,6 @@ class Estimator:
     def asked(self) -> Problem:
         """The problem, with the mean in place of the distribution of an outcome that is a measurement."""
         dataset, query = self.dataset, self.dataset.problem.query
-        for outcome in query.outcomes:
-            check_for_events(dataset, query.variable_of(outcome))
         if not query.mean and len(query.outcomes) == 1 and query.outcomes[0] in query.axes:
             name = query.variable_of(query.outcomes[0])
             kind = None if name in dataset.problem.states else dataset.kinds([name], glance=True).get(name)

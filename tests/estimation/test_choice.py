@@ -50,14 +50,6 @@ def test_a_forgotten_arrow_between_covariates_raises_no_such_doubt():
     assert found.risk_difference.estimate == pytest.approx(standardised(frame, "c"))
 
 
-def test_a_table_of_cases_and_totals_is_not_taken_for_scores():
-    frame = pd.DataFrame(
-        {"c": [0, 0, 1, 1], "x": [0, 1, 0, 1], "y": [10, 25, 30, 70], "n": [100, 120, 90, 110]}
-    )
-    with pytest.raises(InputError, match="number of cases"):
-        estimate(CONFOUNDED, frame, MEAN, count="n")
-
-
 def test_risks_that_rest_on_a_weak_condition_leave_the_odds_ratios():
     rng, rows = np.random.default_rng(0), 3000
     a, c = rng.integers(3, size=rows), rng.integers(2, size=rows)

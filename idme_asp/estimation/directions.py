@@ -1,13 +1,10 @@
-"""What would make a number wrong although its formula passes every check."""
+"""Covariates that may be mediators, so that adjusting for them would give a wrong number."""
 
 from dataclasses import replace
-
-import numpy as np
 
 from idme_asp.checks.findings import Finding
 from idme_asp.checks.reliance import imbalances
 from idme_asp.data.dataset import Dataset
-from idme_asp.errors import InputError
 from idme_asp.estimation.method import columns_of
 from idme_asp.explanation.words import spoken
 from idme_asp.formula import Formula
@@ -45,32 +42,3 @@ def open_directions(
         + ". Do the same for the others"
         * (len(names) > 1)
     )
-
-
-def check_for_events(dataset: Dataset, outcome: str) -> None:
-    """A table of `cases` out of `n` in each stratum would pass for one of n people who all score `cases`."""
-    problem = dataset.problem
-    kind = dataset.kinds([outcome], glance=True).get(outcome)
-    if not kind or kind.fault or kind.distinct < 3 or kind.labels and not kind.numbers:
-        return
-    if outcome in problem.states or outcome in problem.continuous:
-        return
-    for number, source in enumerate(problem.sources):
-        if outcome not in source.outcomes or dataset.is_exact(number) or not dataset.has_counts(number):
-            continue
-        records = dataset.records(number, [outcome])
-        if records.counts is None:
-            continue
-        column = records.columns[outcome]
-        values = np.take(column.numbers, column.values.astype(int)) if column.numbers else column.values
-        if not ((values % 1 == 0) & (values >= 0) & (values <= records.counts)).all():
-            continue
-        kinds = dataset.kinds(set(dataset.axes(number)) - {outcome})
-        others = dataset.records(number, [name for name, each in kinds.items() if not each.fault]).columns
-        patterns = set(zip(*(each.values.tolist() for each in others.values()), strict=True))
-        if len(patterns) == len(values):
-            raise InputError(
-                f"{source}: {outcome!r} looks like the number of cases among the people of each row. Give "
-                f"each stratum two rows, with {outcome}=1 for its cases and {outcome}=0 for the rest, and "
-                f"their numbers as the count. If it is a measurement, declare the states {outcome}=continuous"
-            )
