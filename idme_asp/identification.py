@@ -1,6 +1,8 @@
 """From a problem to a result."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -102,25 +104,41 @@ def adjusted_by(problem: Problem, covariates: Iterable[str], avoid: Iterable[str
 
 
 def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy] = STRATEGIES) -> Result:
-    problem, findings, budget.cuts = setting.problem, Findings(proves=not setting.omitted), 0
+    budget.cuts = 0
     try:
-        with budget.interrupt_deferred():
-            search = Search(setting, budget, findings)
-            if result := _first_verified(search, strategies):
-                return result
+        with budget.interrupt_deferred(), _collector_paused():
+            return _outcome(Search(setting, budget, Findings(proves=not setting.omitted)), strategies)
     except OutOfTime:
         reason = f"The time limit of {budget.time_limit:g} s ended the search."
-        return Result(problem, Status.TIMEOUT, reason=reason)
+        return Result(setting.problem, Status.TIMEOUT, reason=reason)
+
+
+def _outcome(search: Search, strategies: Sequence[Strategy]) -> Result:
+    if result := _first_verified(search, strategies):
+        return result
+    setting, problem, findings = search.setting, search.setting.problem, search.findings
     if findings.refutation and findings.proves:
         reason, is_final = findings.refutation
         return Result(problem, Status.NOT_IDENTIFIABLE, reason=reason, rules_out_conditions=is_final)
     if setting.omitted:
-        whole = first_result(Setting(problem, setting.rules), budget.part(), BY_COVER)
+        whole = first_result(Setting(problem, setting.rules), search.budget.part(), BY_COVER)
         if whole.rules_out_conditions:
             return whole
     cut = ["It stopped at its bound on work, before it had tried everything."] * search.was_cut
     reason = " ".join(["The search found no formula.", *cut, *findings.notes * findings.proves])
     return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=search.was_cut)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A search makes many small objects and frees few, and scans for cycles take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _first_verified(search: Search, strategies: Sequence[Strategy]) -> Result | None:

@@ -100,9 +100,14 @@ class Search:
         known = self.findings
         return Search(setting, self.budget, Findings(False, known.needs_conditions, known.needs_more_states))
 
-    @cached_property
+    @property
     def projections(self) -> list["Search"]:
         """This search on ever more variables. The last has lost nothing that could matter."""
+        return [each or self for each in self._projections]
+
+    @cached_property
+    def _projections(self) -> list["Search | None"]:
+        """None stands for this search, which as a part of itself would not be freed when it ends."""
         *smaller, whole = narrowings(self.setting)
-        last = self if whole is self.setting else Search(whole, self.budget, self.findings)
+        last = None if whole is self.setting else Search(whole, self.budget, self.findings)
         return [*map(self.narrowed, smaller), last]

@@ -70,9 +70,9 @@ class PairIndex:
         return self._missing(_union(self._with_outcome, as_left[0]), self._as_right, as_left)
 
     def reversals(self, term: Term) -> list[Step]:
-        """The terms P(m|v,C) that fit P(v|m,C)."""
+        """The terms P(m|v,C) that fit P(v|m,C), which is in the index."""
         summed, free, variables, outside = self._as_right_side[term]
-        candidates = _union(self._with_outcome, free) & _union(self._with_given, term.outcomes)
+        candidates = _union(self._with_outcome, free) & self._with_given[term.outcomes.bit_length() - 1]
         return self._missing(candidates, self._as_right, (free, summed, outside, variables))
 
     def relating(self, first: int, second: int, kept: int, summed: int) -> list[Step]:
@@ -85,11 +85,11 @@ class PairIndex:
         return [self.steps[number] for number in members(found & ~_union(self._as_right[0], kept))]
 
     def _missing(self, candidates: int, index: list[list[int]], signature: Signature) -> list[Step]:
-        for having, variables in zip(index, signature, strict=True):
-            if not candidates:
-                break
-            candidates &= ~_union(having, variables)
-        return [self.steps[number] for number in members(candidates)]
+        unfit, members_of = 0, self._members
+        for having, variables in zip(index, signature, strict=False) if candidates else ():
+            for variable in members_of(variables):
+                unfit |= having[variable]
+        return [self.steps[number] for number in members(candidates & ~unfit)]
 
 
 def _union(having: list[int], variables: int) -> int:

@@ -94,14 +94,17 @@ class Closure:
 
     def knows(self, term: Term) -> bool:
         """Whether the term is known without pins."""
-        return term in self.known or all(link in self.known for link in self.chain(term))
+        known = self.known
+        return term in known or term[0] & term[0] - 1 > 0 and all(map(known.__contains__, self.chain(term)))
 
     def ways_to(self, term: Term) -> list[Step]:
         """The known steps for a term: one without pins if there is one, else one for each set of pins."""
-        known, links = self.known, self.chain(term)
-        if all(link in known for link in links):
-            steps = tuple([known[link] for link in links])
-            return [steps[0] if len(steps) == 1 else following(product, term, (), steps, (0,))]
+        if step := self.known.get(term):
+            return [step]
+        if self.knows(term):
+            return [
+                following(product, term, (), tuple([self.known[link] for link in self.chain(term)]), (0,))
+            ]
         return list(self._pinned_ways(term)) if self.known_pinned else []
 
     def _pinned_ways(self, term: Term) -> Iterator[Step]:
