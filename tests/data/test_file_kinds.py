@@ -10,6 +10,7 @@ import pytest
 from test_dataset import margin, opened, people
 
 from idme_asp import InputError
+from idme_asp.data.sheets.parquet import parquet_sheet
 
 STUDY = people().assign(c=lambda f: f.c.replace("old", "âgé"), y=np.linspace(-3, 3, 600).round(4))
 STUDY.loc[5, "y"] = np.nan
@@ -114,3 +115,14 @@ def test_a_quote_that_is_never_closed_is_named(tmp_path, size, order):
     (tmp_path / "t.csv").write_text(people(size)[list(order)].to_csv(index=False).replace("old", '"old', 1))
     with pytest.raises(InputError, match="line .*quote"):
         margin(opened(tmp_path / "t.csv"))
+
+
+def test_whole_numbers_in_parquet_keep_their_values(tmp_path):
+    import duckdb
+
+    spans = [(0, 2), (-64, 128), (5, 1), (-3, 7), (20, 44), (0, 2), (0, 200), (1, 5), (60, 4), (-1, 3)]
+    cells = [f"({low} + i * {11 + 6 * at} // 3 % {size}) AS v{at}" for at, (low, size) in enumerate(spans)]
+    rows = f"SELECT {', '.join(cells)}, nullif(i % 3, 2) AS gaps, (i % 4)::UTINYINT AS u FROM range(900) t(i)"
+    duckdb.sql(f"COPY ({rows}) TO '{tmp_path / 'whole.parquet'}'")
+    sheet, written = parquet_sheet(tmp_path / "whole.parquet"), np.array(duckdb.sql(rows).fetchall(), float)
+    np.testing.assert_array_equal(np.transpose([each.numbers for each in sheet.read(range(12))]), written)

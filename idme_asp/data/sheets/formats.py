@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from idme_asp.data.sheets import typed
+from idme_asp.data.sheets import parquet, typed
 from idme_asp.data.sheets.delimited import delimited_sheet
 from idme_asp.data.sheets.lines import TextFile
 from idme_asp.data.sheets.memory import frame_sheet
@@ -30,8 +30,8 @@ def open_sheet(
     suffix = data.suffix.lower()
     if suffix in typed.WORKBOOKS:
         return typed.workbook_sheet(data, expected, sheet)
-    if suffix in typed.PARQUET:
-        return typed.parquet_sheet(data)
+    if suffix in parquet.PARQUET:
+        return parquet.parquet_sheet(data)
     if suffix in typed.STATISTICAL:
         return typed.statistical_sheet(data)
     if suffix in _UNREAD:

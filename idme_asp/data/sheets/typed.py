@@ -1,6 +1,5 @@
-"""Files whose cells have types: Parquet, Excel, Stata, SPSS and SAS."""
+"""Files whose cells have types: Excel, Stata, SPSS and SAS."""
 
-import glob
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,6 @@ from idme_asp.data.sheets.memory import of_cells, of_series
 from idme_asp.data.sheets.sheet import TITLE_ROWS, Sheet, header_row, matches
 from idme_asp.errors import InputError
 
-PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 STATISTICAL = {
     ".dta": "read_dta",
@@ -24,17 +22,10 @@ STATISTICAL = {
     ".sas7bdat": "read_sas7bdat",
     ".xpt": "read_xport",
 }
-# DuckDB is to download nothing, and to write nothing to disk.
-_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-}
-_NUMERIC = ("boolean", "tinyint", "smallint", "integer", "bigint", "float", "double")
 
 
 @contextmanager
-def _reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
+def read_errors(path: Path, *faults: type[Exception]) -> Iterator[None]:
     caught: tuple[type[Exception], ...] = (OSError, UnicodeError, *faults)
     try:
         yield
@@ -47,48 +38,11 @@ def _reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
         raise
 
 
-def parquet_sheet(path: Path) -> Sheet:
-    import duckdb
-
-    with _reading(path, duckdb.Error):
-        database = duckdb.connect(":memory:", config=_SETTINGS)
-        database.execute("SET enable_progress_bar = false")
-        table = database.read_parquet(glob.escape(str(path.resolve())), hive_partitioning=False)
-        table.create_view("file")
-        (count,) = database.execute("SELECT count(*) FROM file").fetchall()[0]
-
-    def is_small(cells: str) -> bool:
-        return bool(database.sql(f"SELECT min(cell) > -99 AND max(cell) < 99 FROM {cells}").fetchall()[0][0])
-
-    def read_one(at: int, rows: int | None) -> RawColumn:
-        cells = f"(SELECT #{at + 1} AS cell FROM file {f'LIMIT {rows}' if rows else ''})"
-        kind = table.types[at].id
-        if kind.removeprefix("u") in _NUMERIC:
-            cast = "::TINYINT" if "int" in kind and is_small(cells) else ""  # far faster to fetch
-            values = database.sql(f"SELECT cell{cast} AS cell FROM {cells}").fetchnumpy()["cell"]
-            if not np.ma.is_masked(values):
-                return of_numbers(np.asarray(values))
-            if kind in ("float", "double"):
-                return of_numbers(np.ma.filled(values, np.nan))
-        texts = f"SELECT DISTINCT cell::VARCHAR FROM {cells} WHERE cell IS NOT NULL"
-        database.execute(f"CREATE OR REPLACE TYPE labels AS ENUM ({texts})")
-        (labels,) = database.execute("SELECT enum_range(NULL::labels)").fetchall()[0]
-        coded = f"SELECT coalesce(enum_code(cell::VARCHAR::labels)::INT, -1) AS code FROM {cells}"
-        codes = np.asarray(database.sql(coded).fetchnumpy()["code"])
-        return Coded(labels, codes, decimal=None if kind == "varchar" else ".")
-
-    def read(columns: Sequence[int], rows: int | None) -> list[RawColumn]:
-        with _reading(path, duckdb.Error):
-            return [read_one(at, rows) for at in columns]
-
-    return Sheet(str(path), table.columns, read, rows=count)
-
-
 def workbook_sheet(path: Path, expected: Collection[str], title: str | None) -> Sheet:
     """Without a `title`, the sheet whose header has the most of the `expected` names."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with _reading(path, CalamineError), CalamineWorkbook.from_path(path) as book:
+    with read_errors(path, CalamineError), CalamineWorkbook.from_path(path) as book:
         if title is not None and title not in book.sheet_names:
             raise InputError(f"{path} has no sheet {title!r}; its sheets are {listed(book.sheet_names)}")
         titles = book.sheet_names if title is None else [title]
@@ -122,7 +76,7 @@ def statistical_sheet(path: Path) -> Sheet:
     import pyreadstat
 
     def parsed(**options: object) -> Any:
-        with _reading(path, pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        with read_errors(path, pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
             return getattr(pyreadstat, STATISTICAL[path.suffix.lower()])(str(path), **options)
 
     _, about = parsed(metadataonly=True)
