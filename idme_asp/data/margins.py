@@ -60,6 +60,10 @@ def count_margins(wanted: Sequence[Wanted]) -> list[Margin]:
         for source in sources:
             _amounts(source)  # each source checks its own rows
         one_row, totals, sizes = _patterns(sources[0], keys)
+        if all(source.blank_rows is not None for source in sources):
+            # As a unit, blank rows would shift the seeded resamples.
+            kept = ~np.asarray(sources[0].blank_rows)[one_row]
+            one_row, totals, sizes = one_row[kept], totals[kept], sizes[kept]
         return [_margin(*each, one_row, np.arange(len(one_row)), totals, sizes) for each in wanted]
     found = []
     for source, keys_of_axes in wanted:

@@ -83,3 +83,10 @@ def test_a_table_of_scores_is_no_table_of_cases():
     frame = people()
     table = frame.assign(y=frame.y + frame.w)[["c", "x", "y"]].value_counts().reset_index()
     assert estimate(GRAPH, table, "E[y|do(x)]").rows
+
+
+def test_a_blank_line_changes_no_interval(tmp_path):
+    header, rows = people().to_csv(index=False).split("\n", 1)
+    for name, between in (("plain.csv", ""), ("blank.csv", "   \n,,,,\n")):
+        (tmp_path / name).write_text(f"{header}\n{between}{rows}")
+    assert len({estimate(GRAPH, path).risk_difference for path in tmp_path.iterdir()}) == 1
