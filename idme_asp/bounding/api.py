@@ -39,6 +39,7 @@ def bounds(
     ignore: str | Iterable[str] | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    where: str | None = None,
     reference: Mapping[str, object] | None = None,
     resamples: int = 1000,
     seed: int = 0,
@@ -52,7 +53,9 @@ def bounds(
     """
     reading: dict[str, Any] = {"count": count, "weights": weights, "clusters": clusters, "ignore": ignore}
     return bounds_of(
-        open_dataset(graph, tables, query, states, missing, sheet=sheet, decimal=decimal, **reading),
+        open_dataset(
+            graph, tables, query, states, missing, sheet=sheet, decimal=decimal, where=where, **reading
+        ),
         increasing=increasing,
         decreasing=decreasing,
         time_limit=time_limit,
@@ -145,7 +148,7 @@ def _notes(ranges: Ranges, left_out: Mapping[str, str], time_limit: float) -> It
         yield f"the bounds hold, but more time than {time_limit:g} s may narrow them (--time-limit)"
     if ranges.misfit.size > 1e-4 and not ranges.misfit.refutes:
         yield (
-            f"the data miss what the graph allows by {ranges.misfit.size:.2g}, which chance or rounding "
+            f"a probability misses what the graph allows by {ranges.misfit.size:.2g}, which chance or rounding "
             f"explains (p = {ranges.misfit.p_value:.2g}); the bounds are those of the nearest data that fit"
         )
     for formula in ranges.rests_on:

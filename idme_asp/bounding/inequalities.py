@@ -35,7 +35,7 @@ class Exclusion(NamedTuple):
 class InequalityTest(NamedTuple):
     variables: tuple[str, ...]
     claim: str
-    misfit: float  # how much a probability must change for the data to fit
+    misfit: float  # how far a probability is from the nearest data that fit
     p_value: float  # conservative
     suspects: tuple[tuple[str, str], ...]  # absent edges that the claim rests on
 

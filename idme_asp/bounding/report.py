@@ -49,7 +49,7 @@ def refusal(found: Findings) -> str:
     )
     return (
         f"NO BOUNDS: no model of the graph{' and the assumptions' * bool(found.assumptions)} can give these "
-        f"data. To fit, a probability has to change by {size:.2g}{chance}. {cause}"
+        f"data. A probability is {size:.2g} away from the nearest data that fit{chance}. {cause}"
     )
 
 

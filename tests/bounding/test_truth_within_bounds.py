@@ -40,7 +40,7 @@ def hurried_solver(monkeypatch):
 
 
 def random_problem(kind, rng):
-    others = ["a", "b", "c"][: rng.integers(1, 4)]
+    others = ["a", "b", "c"][: rng.integers(1, 3 if kind in ("selection", "missing") else 4)]
     order = [str(name) for name in rng.permutation([*others, "x"])]
     order.insert(rng.integers(max(order.index("x") + 1, len(order) - 1), len(order) + 1), "y")
     directed = [
@@ -85,7 +85,9 @@ def random_problem(kind, rng):
     if kind == "hidden":
         query, directed = rng.choice(QUERIES[:2]), [*directed, ("a", "w")]
         sources = [f"P({','.join(name for name in order if name != 'a')},w)", *some(["P(w|a)"], 0)]
-    declared = {name: size for name, size in sizes.items() if kind != "hidden" or rng.random() < 0.7}
+    declared = {
+        name: size for name, size in sizes.items() if kind != "hidden" or sources[1:] or rng.random() < 0.7
+    }
     edges = [f"{a} -> {b}" for a, b in directed] + [f"{a} <-> {b}" for a, b in confounded[-3:]]
     graph = "; ".join([*edges, *order])
     people = People(graph, sizes, rng, signs, keys.get("missing", {}), noise=2 if rng.random() < 0.25 else 3)

@@ -21,6 +21,7 @@ from idme_asp.problem.distribution import Distribution, Pins
 from idme_asp.problem.problem import Problem
 
 ROUNDING = 1e-9
+FACTOR_EFFORT = 0.05  # there are many factors, and most of the work goes to those without a formula
 SEARCH_SHARE = 0.1  # of the time that is left; what a search does not find stays an unknown
 
 
@@ -65,10 +66,10 @@ class Knowns:
         self._pins = sorted(pins | {(indicator, "1") for indicator in problem.missing})
         self.used: dict[str, Formula] = {}  # those that hold only under conditions
 
-    def identified(self, query: Distribution) -> Identified | None:
+    def identified(self, query: Distribution, effort: float = 1) -> Identified | None:
         """None without a formula, or if an inverse in it fails or gives what is no probability."""
         seconds = max(SEARCH_SHARE * self.deadline.left, 1e-3)
-        formula = solve(replace(self.problem, query=query), None, seconds).formula
+        formula = solve(replace(self.problem, query=query), None, seconds, effort=effort).formula
         if formula is None:
             return None
         sizes = self.structure.sizes
@@ -108,7 +109,7 @@ class Knowns:
             graph = self.structure.graph
             causes = graph.named(graph.parents[variables] & ~variables)
             self._factors[variables, pins] = self.identified(
-                Distribution(graph.named(variables), (), causes, pins)
+                Distribution(graph.named(variables), (), causes, pins), FACTOR_EFFORT
             )
         return self._factors[variables, pins]
 

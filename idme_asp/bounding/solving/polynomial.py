@@ -49,7 +49,7 @@ class GlobalSolver:
             model.equate(equation, self.shares[equation] + more - less)
             distance += (more + less) / scales[equation]
         for polynomial, floor in floors.items():
-            model.scip.addCons(model.polynomial(polynomial) - floor >= 0)
+            model.scip.addCons(model.condition(polynomial) - floor >= 0)
         model.scip.setParam("limits/gap", 0.1)
         return model.least(distance, -math.inf, seconds)
 
@@ -61,8 +61,8 @@ class GlobalSolver:
         total = 0
         for cell, factor in direction.items():
             value = model.scip.addVar(lb=ranges[cell, 0] - FEASIBLE, ub=ranges[cell, 1] + FEASIBLE)
-            above, below = map(model.polynomial, self.system.targets[cell].tolist())
-            model.scip.addCons(above == value * below)
+            above, below = self.system.targets[cell].tolist()
+            model.scip.addCons(model.polynomial(above) == value * model.condition(below))
             total += factor * value
         return model.least(total, floor, seconds)
 
@@ -75,7 +75,7 @@ class _Model:
         self.scip: Any = pyscipopt.Model()
         self.scip.hideOutput()
         self.events: list[Any] = [1.0, *(self.scip.addVar(ub=1) for _ in system.events[1:])]
-        self._polynomials: dict[int, Any] = {}
+        self._conditions: dict[int, Any] = {}
         types = mixture(solver.parts, len(system.events))
         shares = [self.scip.addVar(ub=1) for _ in range(types.width)]
         rows: list[list[Any]] = [[-event] for event in self.events] + [
@@ -88,19 +88,26 @@ class _Model:
                 self.scip.addCons(self.sum(terms) == total)
 
     def polynomial(self, number: int) -> Any:
-        if number not in self._polynomials:
-            polynomials = self.system.polynomials
-            own = slice(*polynomials.rows.searchsorted([number, number + 1]))
-            terms = zip(polynomials.weights[own, 0].tolist(), polynomials.events[own].tolist(), strict=True)
-            self._polynomials[number] = self.sum(
-                math.prod((self.events[event] for event in events if event != CERTAIN), start=weight)
-                for weight, events in terms
-            )
-        return self._polynomials[number]
+        polynomials = self.system.polynomials
+        own = slice(*polynomials.rows.searchsorted([number, number + 1]))
+        terms = zip(polynomials.weights[own, 0].tolist(), polynomials.events[own].tolist(), strict=True)
+        return self.sum(
+            math.prod((self.events[event] for event in events if event != CERTAIN), start=weight)
+            for weight, events in terms
+        )
+
+    def condition(self, number: int) -> Any:
+        """A denominator serves many cells, so one with unknowns gets a variable of its own."""
+        if number not in self._conditions:
+            self._conditions[number] = polynomial = self.polynomial(number)
+            if self.system.polynomials.has_unknowns[number]:
+                self._conditions[number] = variable = self.scip.addVar(ub=None)
+                self.scip.addCons(polynomial - variable == 0)
+        return self._conditions[number]
 
     def equate(self, equation: int, share: Any) -> None:
         above, below = self.system.numerators[equation], self.system.denominators[equation]
-        difference = self.polynomial(above) - self.polynomial(below) * share
+        difference = self.polynomial(above) - self.condition(below) * share
         # With a hair of room, rounding cannot make equations that repeat each other exclude a model.
         self.scip.addCons(self.between(difference, -FEASIBLE, FEASIBLE))
 
