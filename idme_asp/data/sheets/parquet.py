@@ -68,10 +68,13 @@ def parquet_sheet(path: Path) -> Sheet:
         ]
         for pack in _packs(fields):
             total = " + ".join(f"(c{each.column}::INT - ({each.low})) * {2**shift}" for each, shift in pack)
-            packed = database.sql(f"SELECT ({total})::USMALLINT AS pack FROM {cells}").fetchnumpy()["pack"]
+            kind = "UTINYINT" if sum(each.bits for each, _ in pack) <= 8 else "USMALLINT"
+            packed = database.sql(f"SELECT ({total})::{kind} AS pack FROM {cells}").fetchnumpy()["pack"]
             for each, shift in pack:
-                steps = (np.asarray(packed) >> shift).astype(np.int8) & (2**each.bits - 1)
-                yield each.column, of_numbers(steps + each.low)
+                values = np.right_shift(packed, shift, out=np.empty(len(packed), np.int8), casting="unsafe")
+                values &= 2**each.bits - 1
+                values += each.low
+                yield each.column, of_numbers(values)
 
     def read_one(at: int, rows: int | None) -> RawColumn:
         cells = f"(SELECT #{at + 1} AS cell FROM file {_limit(rows)})"
