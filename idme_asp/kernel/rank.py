@@ -13,7 +13,7 @@ from idme_asp.problem.bits import members
 from idme_asp.problem.distribution import Names
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.problem import Problem
-from idme_asp.problem.term import Term, canon, free
+from idme_asp.problem.term import Term, c_factors, canon, free
 
 # A condition that binary variables cannot meet weighs as much as this many that they can.
 STRETCHED = 8
@@ -33,7 +33,8 @@ class Ranks:
     def __init__(self, problem: Problem, graph: Graph) -> None:
         self.graph = graph
         self.sizes = list(map(state_counts(problem).__getitem__, graph.names))
-        self.undeclared = graph.mask(graph.bit.keys() - problem.states.keys())
+        self.undeclared = self._unbounded = graph.mask(graph.bit.keys() - problem.states.keys())
+        self.continuous = graph.mask(graph.bit.keys() & problem.continuous)
         self._weights: dict[Matrix, int | None] = {}
 
     def states(self, variables: int) -> int:
@@ -43,6 +44,8 @@ class Ranks:
         """What the condition adds to a formula's cost, or None if no model meets it."""
         if matrix not in self._weights:
             weight = None
+            if matrix.link & self.continuous and not self._is_unbounded(matrix):
+                return None
             if self._is_met(matrix, self.sizes):
                 weight = self.states(matrix.link) - 1
             elif (sizes := self._stretched(matrix, self.sizes)) != self.sizes and self._is_met(matrix, sizes):
@@ -70,6 +73,13 @@ class Ranks:
                 return True
             sizes = self._stretched(unmet, sizes)
         return False
+
+    def _is_unbounded(self, matrix: Matrix) -> bool:
+        """Whether rows and columns that may be continuous are joined by more than declared states."""
+        (outcomes, given, summed), rows, columns, _ = matrix
+        opened = Term(outcomes | summed & ~self._unbounded, given, summed & self._unbounded)
+        scopes = (free(self.graph, factor) & self._unbounded for factor in c_factors(self.graph, opened))
+        return any(scope & rows and scope & columns for scope in scopes)
 
     def _stretched(self, matrix: Matrix, sizes: list[int]) -> list[int]:
         """The sizes with each undeclared variable that could limit the rank made large enough."""

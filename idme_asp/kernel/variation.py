@@ -36,7 +36,7 @@ class Variation:
         for term in terms:
             variables |= free(self.graph, term)
         self.axes = members(variables)
-        self.sizes = setting.ranks.sizes
+        self.sizes, self._continuous = setting.ranks.sizes, setting.ranks.continuous
         self._model = ModularModel(self.graph, terms, variables, self.sizes, confounder_states)
         self._random = np.random.default_rng(0)
         self._values: dict[Term, Residues] = {}
@@ -58,7 +58,8 @@ class Variation:
         first = tuple(
             slice(1 if axis in self._placed(root.term.outcomes) else None) for axis in range(len(self.axes))
         )
-        units[first] -= units.sum(axis=self._placed(root.term.outcomes), keepdims=True)
+        if not root.term.outcomes & self._continuous:  # there it says less than in this model of two states
+            units[first] -= units.sum(axis=self._placed(root.term.outcomes), keepdims=True)
         directions = units.reshape(cells, cells) % PRIME
         self._confine_to(directions[:, directions.any(axis=0)])
         return self

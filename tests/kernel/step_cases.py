@@ -33,9 +33,9 @@ class Case(NamedTuple):
     def built(self, query=None):
         """The setting and the step. Raises the kernel's `Refusal`."""
         letters = sorted({letter for letter in self.graph if letter.isalpha()})
-        counts = dict.fromkeys(letters, 2) | {pair[0]: int(pair[2:]) for pair in self.states.split()}
+        counts = dict.fromkeys(letters, 2) | dict(pair.split("=") for pair in self.states.split())
         sources = list(dict.fromkeys(_sources_in(self.step)))
-        states = {name: count for name, count in counts.items() if count}
+        states = " ".join(f"{name}={count}" for name, count in counts.items() if count != "0")
         problem = make_problem(self.graph, sources, query or [*sources, f"P({letters[0]})"][0], states)
         setting = Setting(problem, frozenset(RULES))
 
@@ -154,6 +154,8 @@ VALID = [
             "m",
         ),
     ),
+    Case("z->y; x->y", ("cases", ("P(y|x=0,z)", "P(y|x=1,z=1)"), "x")),
+    Case("x->y", ("cases", ("P(y=0|x)", "P(y=2|x)"), "y"), "y=3"),
     Case("x->y; y->s", ("rake", ("P(y|x,s=1)", "P(x)", "P(y)"))),
     Case("u->a; u->b; u->c", ("eigen", ("P(a,b|c)", "P(a|c)"), "u")),
     Case("u->x; u->y; x->y; u->a; x->a; u->b; y->b", ("cycle", ("P(a,b|x,y)",), "u", "a", "b")),

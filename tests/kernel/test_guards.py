@@ -40,6 +40,10 @@ def bridge(outer="P(y|z,x,n)", weights="P(n)", left="P(y|m,n)"):
     return ("bridge", (outer, "P(w|z,x)", "P(w|x)", weights), (left, "P(m|z,x)", "P(w|m)", "P(m|x)"), "m")
 
 
+def cases(*premises, variable="x"):
+    return ("cases", premises, variable)
+
+
 def rake(odds="P(y|x,s=1)", first="P(x)", second="P(y)"):
     return ("rake", (odds, first, second))
 
@@ -167,6 +171,9 @@ REFUSED = {
     "give the matrix its rank": [
         Case(CHAIN, ("invert", ("P(y|x)", "P(y|m)"), "P(m|x)", "m"), "m=3"),
         Case(PROXIES, proxy(), "u=3 w=3"),
+        Case(PROXIES, proxy(), "u=continuous w=continuous"),
+        Case(PROXIES, proxy(), "u=continuous z=0"),
+        Case(PROXIES.replace("u->w", "u->h; h->w"), proxy(), "u=continuous w=continuous z=continuous"),
         Case(PROXIES, proxy(middle="P(w|z=1,x)")),
         Case(VIEWS, eigen("P(a,b)", "P(a)")),
         Case(VIEWS, eigen("P(a,b|c=1)", "P(a|c=1)")),
@@ -192,6 +199,22 @@ REFUSED = {
     ],
     "Σ K L must be a split": [Case(MEDIATED, bridge("P(y|z,x)", left="P(y|m)"))],
     "(Σ K L)·R must be a split": [Case(f"{MEDIATED}; x->n", bridge())],
+    "all give one term": [Case(CHAIN, cases()), Case(CHAIN, cases("P(m|x=0)", "P(y|x=1)"))],
+    "those of one variable": [Case(CHAIN, cases("P(x=0,m=0)", variable=each)) for each in ("", "xm")],
+    "must be declared": [Case(CHAIN, cases("P(m|x=0)", "P(m|x=1)"), "x=0")],
+    "must pin the variable": [Case(CHAIN, cases("P(m|x=0)", "P(m|x)"))],
+    "at different states": [Case(CHAIN, cases("P(m|x=0)", "P(m|x=0)"))],
+    "cover the variable's states": [
+        Case(CHAIN, cases("P(m|x=0)")),
+        Case(CHAIN, cases("P(m,x=0)")),
+        Case(CHAIN, cases("P(x=0)"), "x=3"),
+    ],
+    "other pins must agree": [Case(CHAIN, cases("P(m=0|x=0)", "P(m=1|x=1)"))],
+    "cannot be continuous": [Case(INSTRUMENT, instrument(), f"{name}=continuous y=0 z=0") for name in "ux"],
+    "a continuous variable of the unknown": [
+        Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a)")), "x=continuous"),
+        Case("a; b", linear(unknown("P(a,b)"), (unknown("P(a,b)"), "a")), "b=continuous"),
+    ],
     "two different variables": [
         Case(SELECTED, rake(first="P(x,y)")),
         Case(SELECTED, rake(first="P(x,s)")),
@@ -236,6 +259,7 @@ REFUSED = {
     "just one matching": [
         Case(f"{STRATA}; e->x; e->y", match("P(x,y,w,e|i)")),
         Case(STRATA, match(), "x=12"),
+        Case(STRATA, match(), "x=continuous"),
         Case(f"{STRATA}; j->x", match("P(x,y,w|i,j)"), "i=900 j=900"),
     ],
     "further outcomes of R": [
@@ -289,6 +313,7 @@ REFUSED = {
     ],
     "must fix the result": [
         Case(STACKED, linear(EFFECT)),
+        Case("x->y", linear(EFFECT, (EFFECT, "P(y=1|x)")), "y=continuous"),
         Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a)")), "x=3"),
         Case(STACKED, linear(EFFECT, through("P(x|a)", "P(y|a=1)"))),
         Case(STACKED, linear(EFFECT, (EFFECT, "P(y=1|x)")), "y=3"),

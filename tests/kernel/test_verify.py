@@ -156,6 +156,7 @@ def test_one_model_must_meet_all_the_conditions():
         ("u=3 h=3 w=2", None),
         ("u=3 h=0 w=0", 24),
         ("u=3 w=0", None),
+        ("u=continuous h=0 w=continuous", 1),
         ("", 1),
     ],
 )

@@ -69,6 +69,7 @@ def _strata(
     graph, fixed = setting.graph, pinned(setting.graph, whole.pins)
     require(strata and not strata & (link | ~right.outcomes), "the strata must be further outcomes of R")
     require(not (link | strata) & ~free(graph, left), "L must depend on the link and the strata")
+    require(not (link | strata) & setting.ranks.continuous, "the link and the strata cannot be continuous")
     require(not whole.term.outcomes & fixed, "a pinned variable cannot be summed over")
     require(whole.term == setting.whole(left, right, link), "the premise must be L·R")
     steady = setting.term(right.outcomes & ~strata, right.conditions, right.variables)

@@ -25,10 +25,14 @@ def linear(setting: Setting, premises: Premises, outcomes: tuple[int, ...]) -> C
     require(len(premises) == 1 + 2 * len(outcomes), "there must be a route, and two sides for each equation")
     target, equations = premises[0], list(map(Equation, premises[1::2], premises[2::2], outcomes))
     root = require(root_of(target), "the route to the result must be linear in one unknown")
+    continuous = free(graph, root.term) & setting.ranks.continuous
     for route, other, outcome in equations:
         require(root_of(route) is root, "each left side must be a route from that unknown")
         require(not other.unknowns or root_of(other) is root, "each right side must be one too, or be known")
         require(route.term == other.term, "both sides of an equation must have one term")
+        kept = [free(graph, step.term) for side in (route, other) for step in _on_route(side)]
+        is_finite = not continuous or not outcome and not any(continuous & ~each for each in kept)
+        require(is_finite, "an equation cannot sum over a continuous variable of the unknown")
         if outcome:
             term = route.term
             require(other is route and not outcome & ~term.outcomes, "a proportion is within one route")
@@ -59,15 +63,20 @@ def linear(setting: Setting, premises: Premises, outcomes: tuple[int, ...]) -> C
     )
 
 
+def _on_route(end: Step) -> list[Step]:
+    return [
+        step for step in in_order(end, lambda step: step.premises if step.unknowns else ()) if step.unknowns
+    ]
+
+
 def _nullity(setting: Setting, root: Step, target: Step, equations: list[Equation]) -> int | None:
     from idme_asp.kernel.variation import Variation
 
     terms = []
     for end in (target, *(side for equation in equations for side in equation[:2])):
-        for step in in_order(end, lambda step: step.premises if step.unknowns else ()):
-            if step.unknowns:
-                sides = sides_exchanged(step) if step.matrix else ()
-                terms += [step.term, *sides, *(premise.term for premise in step.premises)]
+        for step in _on_route(end):
+            sides = sides_exchanged(step) if step.matrix else ()
+            terms += [step.term, *sides, *(premise.term for premise in step.premises)]
     try:
         return (
             Variation(setting, terms, CONFOUNDER_STATES).starting_at(root).nullity_fixing(target, equations)

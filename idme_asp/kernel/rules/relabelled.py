@@ -118,7 +118,7 @@ def _has_one_matching(setting: Setting, weights: Term, link: int, s: int, t: int
     from idme_asp.numeric.bases import can_match, matchings
 
     strata, rank = setting.ranks.states(s), setting.ranks.states(link)
-    if not can_match(strata, rank):
+    if (link | s) & setting.ranks.continuous or not can_match(strata, rank):
         return False
     table = exact_table(setting.graph, weights, (s, link, t), setting.ranks.sizes, rank)
     if table is None:

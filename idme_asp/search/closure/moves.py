@@ -7,6 +7,7 @@ from typing import NamedTuple
 from idme_asp.errors import TooLargeError
 from idme_asp.kernel.step import Step
 from idme_asp.search.closure.hidden_links import in_strata, instruments, three_views
+from idme_asp.search.closure.pinned import from_cases
 from idme_asp.search.closure.splits import Splits
 from idme_asp.search.closure.systems import Systems
 from idme_asp.search.closure.terms import Closure
@@ -75,15 +76,16 @@ def _linear(moves: Moves) -> Iterable[Step | None]:
 
 
 _NORMALISE = Move({"normalise"}, lambda moves: moves.closure.normalised())
+_CASES = Move({"cases"}, lambda moves: from_cases(moves.closure))
 _INTERMEDIARY = Move({"intermediary"}, lambda moves: moves.narrow.intermediaries())
 _WIDE_INTERMEDIARY = Move({"intermediary"}, lambda moves: moves.wide.intermediaries())
 _RAKE = Move({"rake"}, lambda moves: moves.narrow.rakings())
 _INVERSES = Move({"invert", "proxy"}, lambda moves: moves.narrow.inverses())
 
 NORMALISING = (_NORMALISE,)
-WITHOUT_CONDITIONS = (_NORMALISE, _INTERMEDIARY, _RAKE)
+WITHOUT_CONDITIONS = (_NORMALISE, _INTERMEDIARY, _RAKE, _CASES)
 WIDE_INTERMEDIARY = (*WITHOUT_CONDITIONS, _WIDE_INTERMEDIARY)
-ONE_VARIABLE_LINKS = (_NORMALISE, _INTERMEDIARY, _INVERSES)
+ONE_VARIABLE_LINKS = (_NORMALISE, _INTERMEDIARY, _INVERSES, _CASES)
 ALL = (
     *ONE_VARIABLE_LINKS,
     _WIDE_INTERMEDIARY,

@@ -11,11 +11,11 @@ from idme_asp.kernel.rules.calculus import margin, product
 from idme_asp.kernel.rules.linear import linear
 from idme_asp.kernel.rules.matrices import proxy
 from idme_asp.kernel.rules.routes import Equation, carry, idle_in_ratio, unknown
-from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step, following
 from idme_asp.problem.bits import singletons, subsets
 from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, canon, free
+from idme_asp.search.closure.pinned import with_known_states
 from idme_asp.search.closure.splits import Split, Splits
 from idme_asp.search.closure.terms import Closure
 
@@ -40,7 +40,7 @@ class Systems:
         self.closure = closure
         self.setting = setting = closure.setting
         self.graph = graph = closure.graph
-        hidden, named = variables & ~setting.mentioned, variables & _with_known_states(setting)
+        hidden, named = variables & ~setting.mentioned, variables & with_known_states(setting)
         self.variation = Variation(setting, [Term(variables, 0, 0)], confounder_states=3)
         self._unclear = variables & ~named & ~hidden
         self._tables = [
@@ -212,13 +212,3 @@ class Systems:
     def _proposed(self, target: Step, equations: list[Equation]) -> Step | None:
         sides = (side for equation in equations for side in (equation.route, equation.other))
         return linear(self.setting, (target, *sides), tuple(equation.outcome for equation in equations))
-
-
-def _with_known_states(setting: Setting) -> int:
-    """The mentioned variables, but for those seen only at a pin that is no number among declared states."""
-    graph, declared, shown, unclear = setting.graph, setting.problem.states, 0, 0
-    for view in setting.views:
-        own = graph.mask(name for name, state in view.pins if name not in declared or not state.isdecimal())
-        shown |= (view.outcomes | view.conditions | view.interventions) & ~own
-        unclear |= own
-    return setting.mentioned & (shown | ~unclear)
