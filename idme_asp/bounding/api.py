@@ -148,8 +148,9 @@ def _notes(ranges: Ranges, left_out: Mapping[str, str], time_limit: float) -> It
         yield f"the bounds hold, but more time than {time_limit:g} s may narrow them (--time-limit)"
     if ranges.misfit.size > 1e-4 and not ranges.misfit.refutes:
         yield (
-            f"a probability misses what the graph allows by {ranges.misfit.size:.2g}, which chance or rounding "
-            f"explains (p = {ranges.misfit.p_value:.2g}); the bounds are those of the nearest data that fit"
+            f"a probability misses what the graph allows by {ranges.misfit.size:.2g}, which chance or "
+            f"rounding explains (p = {ranges.misfit.p_value:.2g}); the bounds are those of the nearest data "
+            "that fit"
         )
     for formula in ranges.rests_on:
         conditions = "; ".join(map(str, formula.conditions))

@@ -232,3 +232,10 @@ def test_the_command(capsys, tmp_path):
         "measure,survived,treated,reference,least,most,lower,upper,sharp"
     )
     assert main(["bounds", str(VITAMIN_A), "--decreasing", "assigned -> treated"]) == 1
+
+
+def test_intervals_with_selection_are_as_narrow_as_a_large_sample_allows():
+    graph, rng = f"{BOW}; y -> s", np.random.default_rng(0)
+    tables = {source: people(graph).sample(source, 10**5, rng) for source in ("P(x,y|s=1)", "P(s)")}
+    for row in bounds(graph, tables, EFFECT, resamples=200).rows:
+        assert 0 < row.value.least - row.value.lower < 0.01 and 0 < row.value.upper - row.value.most < 0.01

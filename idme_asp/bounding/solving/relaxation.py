@@ -78,7 +78,8 @@ class Relaxation:
                 return End(optimum.solution.bound)
             values = self.programme.values(point)
             slopes = slopes_at(system, direction, values)
-            return self._end(direction, values, Optimum(optimum.programme, slopes, optimum.solution), divisor)
+            level = optimum.solution._replace(bound=float(slopes @ values))
+            return self._end(direction, values, Optimum(optimum.programme, slopes, level), divisor)
 
         point = largest[0].probabilities
         for _ in range(MOST_ROUNDS):

@@ -80,7 +80,8 @@ class Resamples:
             system = optimum.programme.system if optimum.programme else self.system
             weights, shares = system.polynomials.weights[:, : self.count], system.shares[:, : self.count]
             values = _lagrangian(system, optimum.coefficients, optimum.solution, weights, shares)
-            changes = values - values[0] - self._flattery.get(optimum, 0.0)
+            # The formula may give less on the data as they are than on the nearest that fit.
+            changes = values - max(values[0], optimum.solution.bound) - self._flattery.get(optimum, 0.0)
             self._changes[optimum] = np.minimum(changes, self._solved.get(optimum, changes)[: self.count])
         return self._changes[optimum]
 
