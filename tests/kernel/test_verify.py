@@ -247,3 +247,9 @@ def test_steps_name_the_independences_that_their_checks_do_not_get_from_terms():
     system = linear(table, *known, (times(table, "P(y|a,b,c)", "ab"), "P(c,y)"), (table, "b"))
     case = Case("a->c; c->b; a->y; b->y; c->y", system)
     assert "b independent of a given c (do-calculus rule 1)" in uses(case, "P(a,b,c)")
+
+
+def test_two_continuous_causes_of_a_discrete_variable_can_have_any_rank():
+    setting, step = Case("u->h; z->h; h->w", "P(w|u,z)", "u=continuous z=continuous").built()
+    u, z = (setting.graph.bit[name] for name in "uz")
+    assert setting.ranks.is_plain(Matrix(step.term, z, u, u))
