@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from idme_asp.result import Status as Status
     from idme_asp.suggestion.api import suggest as suggest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported at its first use, because numpy alone would double the command's start-up time.
 _HOMES = {

@@ -51,6 +51,8 @@ def check(
         {"graph": graph, "tables": tables, "data": data, "states": states, "missing": missing}
     )
     if keys.get("tables") is None and keys.get("graph") is not None:
+        for keyword in (keyword for keyword, value in reading.items() if value):
+            raise InputError(f"check: {keyword!r} is no option without data; add tables, or drop it")
         return _implied(keys, level)
     dataset = open_dataset(graph, tables, query, states, missing, data=data, needs_query=False, **reading)
     return _tested(dataset, level, progress)
