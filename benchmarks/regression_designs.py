@@ -33,7 +33,7 @@ Draw = Callable[..., pd.DataFrame]
 
 @dataclass(frozen=True)
 class Design:
-    """The effect is the query's last contrast: all treatments at their last state against all at the first."""
+    """The effect is the query's last contrast: every treatment's last state against its first."""
 
     mechanism: Callable[[People], Any]
     graph: str

@@ -54,7 +54,7 @@ def main(rows: str = "100000", company: str = "peer") -> None:
             30 if sys.platform == "darwin" else 20
         )
         print(
-            f"{name:9} {effect:.3f} ({lower:.3f} to {upper:.3f}), {seconds[name]:.1f} s, peak so far {peak:.2f} GB"
+            f"{name:9} {effect:.3f} ({lower:.3f} to {upper:.3f}), {seconds[name]:.1f} s, peak {peak:.2f} GB"
         )
     if len(seconds) > 1:
         print(f"idme takes {seconds['idme'] / seconds['DoubleML']:.2f} of DoubleML's time")

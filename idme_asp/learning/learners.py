@@ -8,12 +8,13 @@ import numpy as np
 
 from idme_asp.errors import InputError
 from idme_asp.learning.sample import Array, Index, Learner, Model, Sample, spread_out
-from idme_asp.learning.smooth import Smooth
+from idme_asp.learning.smooth import ROUNDS, Smooth
 from idme_asp.learning.strata import stratum_means
 from idme_asp.problem.names import excerpt
 
 LEARNERS = ("stacked", "glm", "boosting", "forest")
-SMOOTH = Smooth(True, "smooth terms and trees")
+SMOOTH = Smooth(True, ROUNDS, "smooth terms and trees")
+ADDITIVE = Smooth(True, 0, "smooth terms")
 # A costly estimator leaves out two folds at a time.
 COSTLY_FOLDS = 5
 MOST_BOOSTED_ROWS = 200_000
@@ -142,7 +143,7 @@ def _named(name: str) -> Learner:
     if name == "stacked":
         return Stacked()
     if name == "glm":
-        return Smooth(False, "linear and logistic regression on main effects")
+        return Smooth(False, 0, "linear and logistic regression on main effects")
     from sklearn import ensemble
 
     if name == "forest":

@@ -14,6 +14,7 @@ FIXED = 0  # the group whose terms are hardly shrunk
 WIDEST, WIDEST_LOG_ODDS, NARROWEST = 1e4, 25.0, 1e-9
 LEAST_NOISE = 1e-5  # as a share of the target's variance
 LEAST_FREEDOM = 0.02
+ROUNDING = 1e-12
 
 
 class Ridge:
@@ -58,7 +59,7 @@ class Ridge:
         if not kept.all():
             self.design, self.groups, self.priors = self.design[kept], self.groups[kept], self.priors[kept]
             self.coefficients, self.inflation = self.coefficients[kept], self.inflation[kept]
-            self.covariance = np.asarray(np.linalg.inv(gram[np.ix_(kept, kept)] + np.diag(self.penalties)))
+            self.covariance = _inverse(gram[np.ix_(kept, kept)], self.penalties)
         return np.asarray(kept)
 
     @property
@@ -91,7 +92,7 @@ class Ridge:
         squares = 0.0 if self.binary else self.information @ self.target**2
         for left in range(rounds, -1, -1):
             penalties = self.penalties
-            self.covariance = np.asarray(np.linalg.inv(gram + np.diag(penalties)))
+            self.covariance = _inverse(gram, penalties)
             coefficients = self.covariance @ pull
             freedom = np.maximum(1 - penalties * self.covariance.diagonal(), 1e-12)
             if left:
@@ -124,6 +125,17 @@ class Ridge:
     def _update(self, linear: Array) -> None:
         self.linear = linear
         self.weights, self.residuals = working(linear, self.target, self.information, self.binary)
+
+
+def _inverse(gram: Array, penalties: Array) -> Array:
+    """By Cholesky's method, which takes a third of the time of the general one."""
+    from scipy.linalg import lapack
+
+    factor, failed = lapack.dpotrf(gram + np.diag(penalties + ROUNDING * gram.diagonal()), overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("a penalised Gram matrix is not positive definite")
+    upper = lapack.dpotri(factor, overwrite_c=True)[0]
+    return np.asarray(upper + upper.T - np.diag(upper.diagonal()))
 
 
 def working(linear: Array, target: Array, information: Array, binary: bool) -> tuple[Array, Array]:

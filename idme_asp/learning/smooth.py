@@ -20,9 +20,9 @@ MOST_ARM_PRODUCTS = 100
 
 
 class SmoothModel:
-    """With `flexible` false, a plain generalised linear model of main effects."""
+    """With `flexible` false, a plain generalised linear model. Terms are searched for in `rounds` rounds."""
 
-    def __init__(self, sample: Sample, target: Array, binary: bool, flexible: bool) -> None:
+    def __init__(self, sample: Sample, target: Array, binary: bool, flexible: bool, rounds: int) -> None:
         self.binary, self.low, self.high = binary, target.min(), target.max()
         self.centre, self.scale = (0.0, 1.0) if binary else (float(target.mean()), float(target.std()))
         target = (target - self.centre) / self.scale
@@ -35,7 +35,7 @@ class SmoothModel:
         )
         self.unfinished = False  # whether the search for terms was still gaining when it stopped
         fit = Ridge(few, target[rows], binary)
-        self.terms = self._choose(fit, flexible)
+        self.terms = self._choose(fit, flexible, rounds)
         self.coefficients = self._cross_fit(sample, target, fit)
 
     def predict(self, columns: Sequence[Array], folds: Index) -> Array:
@@ -51,7 +51,7 @@ class SmoothModel:
     def _design(self, columns: Sequence[Array]) -> Array:
         return design(self.basis.atoms(columns), self.terms)
 
-    def _choose(self, fit: Ridge, flexible: bool) -> list[Term]:
+    def _choose(self, fit: Ridge, flexible: bool, rounds: int) -> list[Term]:
         atoms = self.basis.atoms(fit.sample.columns)
         grouped = list(_starting_terms(fit.sample, self.basis, flexible))
         terms, found = [term for term, _ in grouped], list[Term]()
@@ -59,12 +59,12 @@ class SmoothModel:
         numbers = count(max(group for _, group in grouped) + 1)
         if not flexible:
             fit.priors[:] = fit.priors[0]
-        for done in range(ROUNDS + 1):
+        for done in range(rounds + 1):
             before = fit.misfit
             terms = [term for term, kept in zip(terms, fit.refit(flexible), strict=True) if kept]
             if done == ROUNDS:
                 self.unfinished = 0.02 * fit.target.var() < fit.misfit < 0.995 * before
-            if not flexible or done == ROUNDS or fit.noise < 1e-3 or len(atoms) == 1:
+            if done == rounds or fit.noise < 1e-3 or len(atoms) == 1:
                 break
             if not (added := new_terms(fit, self.basis, atoms, found, first=not done)):
                 break
@@ -99,10 +99,11 @@ class SmoothModel:
 @dataclass(frozen=True)
 class Smooth:
     flexible: bool
+    rounds: int
     description: str
 
     def fit(self, sample: Sample, target: Array, binary: bool) -> SmoothModel:
-        return SmoothModel(sample, target, binary, self.flexible)
+        return SmoothModel(sample, target, binary, self.flexible, self.rounds)
 
 
 def _starting_terms(sample: Sample, basis: Basis, flexible: bool) -> Iterator[tuple[Term, int]]:

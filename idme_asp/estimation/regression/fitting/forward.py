@@ -167,7 +167,13 @@ class Forward:
         if node not in self.surfaces:
             arms = self._arms(node)
             target = self.value(node.target, arms.frame) if node.target else None
-            self.surfaces[node] = Surface(node, arms, target, self.trainer, self.plan.query.outcomes)
+            # The curves of proxies mostly serve a test, and there may be many.
+            major = (
+                self._features(node.target, arms.frame)[1]
+                if isinstance(node.target, nodes.Features)
+                else None
+            )
+            self.surfaces[node] = Surface(node, arms, target, self.trainer, self.plan.query.outcomes, major)
         return self.surfaces[node]
 
     def _numbers(self, name: str) -> Array:

@@ -4,12 +4,13 @@ import hashlib
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from idme_asp.estimation.regression.fitting.frames import Frame
 from idme_asp.estimation.regression.nodes import Regression, Stratum, Symbols, keys_of, names_of
-from idme_asp.learning.learners import SMOOTH
+from idme_asp.learning.learners import ADDITIVE
 from idme_asp.learning.sample import Array, Index, Learner, Model, Sample
 from idme_asp.learning.strata import StratumMeans, stratum_means
 from idme_asp.numeric.table import Table
@@ -31,20 +32,28 @@ class Trainer:
     curves: dict[Hashable, "Curve"] = field(default_factory=dict)
     has_learned: bool = False  # anything but means within strata
 
-    def fit(self, sample: Sample, target: Array, binary: bool, quickly: bool = False) -> Model:
-        """A target that is fitted `quickly` gets smooth terms, whatever the learner."""
-        if quickly:
-            model: Model = stratum_means(sample, target, binary) or SMOOTH.fit(sample, target, binary)
+    def fit(self, sample: Sample, target: Array, binary: bool, simpler: Learner | None = None) -> Model:
+        """A target of minor weight may name a `simpler` learner."""
+        if simpler:
+            model: Model = stratum_means(sample, target, binary) or simpler.fit(sample, target, binary)
         else:
             model = self.learner.fit(sample, target, binary)
         self.has_learned |= not isinstance(model, StratumMeans)
         self.advance()
         return model
 
-    def curve(self, frame: Frame, rows: Index, context: Names, arms: Symbols, target: Array) -> "Curve":
+    def curve(
+        self,
+        frame: Frame,
+        rows: Index,
+        context: Names,
+        arms: Symbols,
+        target: Array,
+        simpler: Learner | None = None,
+    ) -> "Curve":
         key = frame, context, names_of(arms), digest(rows), digest(target)
         if key not in self.curves:
-            self.curves[key] = Curve(self, frame, rows, context, arms, target)
+            self.curves[key] = Curve(partial(self.fit, simpler=simpler), frame, rows, context, arms, target)
         return self.curves[key]
 
 
@@ -52,7 +61,13 @@ class Curve:
     """The mean of a target in each arm. Where it is the same in all rows of an arm, it is just that."""
 
     def __init__(
-        self, trainer: Trainer, frame: Frame, rows: Index, context: Names, arms: Symbols, target: Array
+        self,
+        fit: Callable[[Sample, Array, bool], Model],
+        frame: Frame,
+        rows: Index,
+        context: Names,
+        arms: Symbols,
+        target: Array,
     ) -> None:
         self.context, self.shape = context, frame.shape(arms)
         cells, count = frame.cells(arms)
@@ -69,7 +84,7 @@ class Curve:
             binary = bool(((target == low) | (target == high)).all())
             self.offset, self.scale = (low, high - low) if binary else (0.0, 1.0)
             sample = frame.sample(rows[fitted], context, names_of(arms))
-            self.model = trainer.fit(sample, (target - self.offset) / self.scale, binary)
+            self.model = fit(sample, (target - self.offset) / self.scale, binary)
 
     def at(self, frame: Frame) -> Array:
         """With an axis for the rows, and one for the arms."""
@@ -127,9 +142,15 @@ class Surface:
     """
 
     def __init__(
-        self, node: Regression, arms: Arms, target: Table | None, trainer: Trainer, last: Names
+        self,
+        node: Regression,
+        arms: Arms,
+        target: Table | None,
+        trainer: Trainer,
+        last: Names,
+        major: int | None,
     ) -> None:
-        """The outcomes in `last` come last in the chain rule."""
+        """The outcomes in `last` come last in the chain rule. Only the first `major` targets get a search."""
         self.node, self.arms = node, arms
         frame, rows, given = arms.frame, arms.rows, node.stratum.given
         events, self.events = frame.cells(node.outcomes)
@@ -151,7 +172,12 @@ class Surface:
             self.risks.append(
                 [trainer.curve(frame, rows, context, given + self.chain[:place], s) for s in shown]
             )
-        self.curves = [trainer.curve(frame, rows, context, given + node.outcomes, g) for g in self.target.T]
+        self.curves = [
+            trainer.curve(
+                frame, rows, context, given + node.outcomes, g, ADDITIVE if major and at >= major else None
+            )
+            for at, g in enumerate(self.target.T)
+        ]
 
     def table(self, frame: Frame | None) -> Table:
         axes = keys_of(self.node.axes)

@@ -11,6 +11,7 @@ import numpy as np
 
 from idme_asp.estimation.regression.fitting.frames import Frame
 from idme_asp.estimation.regression.fitting.surfaces import Trainer, digest
+from idme_asp.learning.learners import SMOOTH
 from idme_asp.learning.ridge import FIXED, Ridge
 from idme_asp.learning.sample import Array, Index, Sample
 from idme_asp.problem.distribution import Names
@@ -68,7 +69,7 @@ class Weigher:
         variances, directions = np.linalg.eigh(centred.T @ centred)
         values = np.zeros((len(at), len(mean)))
         for direction in directions.T[variances > 1e-4 * variances[-1]]:
-            model = self.trainer.fit(sample, centred @ direction, False, quickly=True)
+            model = self.trainer.fit(sample, centred @ direction, False, SMOOTH)
             values += np.outer(model.predict(at.columns, at.folds), direction)
         return np.asarray(np.clip(mean + values * scale, slopes.min(axis=0), slopes.max(axis=0)))
 
