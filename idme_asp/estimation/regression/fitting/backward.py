@@ -89,7 +89,7 @@ class Backward:
                     self._send(term, frame, Table(table.variables, sign * table.values), reads)
             case nodes.Reciprocal(body):
                 divisor = forward.value(body, frame)
-                slope = Table(divisor.variables, -1 / forward.floored(divisor, frame) ** 2)
+                slope = Table(divisor.variables, -(forward.value(node, frame).values ** 2))
                 self._send(body, frame, contract([table, slope]), reads | body.reads)
                 if frame is not None:
                     self._check_divisor(node, frame, divisor, table)
@@ -185,7 +185,7 @@ class Backward:
         return bool(poor.all())
 
     def _check_divisor(self, node: nodes.Reciprocal, frame: Frame, divisor: Table, adjoint: Table) -> None:
-        tiny = Table(divisor.variables, divisor.values < self.forward.floor(divisor, frame) / 4)
+        tiny = Table(divisor.variables, divisor.values < self.forward.least_divisor(divisor, frame))
         needed = Table(adjoint.variables, adjoint.values != 0)
         others = set(adjoint.variables) - {ROW, CELL}
         failing, used = (t.summed(others).along([ROW, CELL]) > 0 for t in (contract([needed, tiny]), needed))

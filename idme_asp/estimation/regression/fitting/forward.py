@@ -22,6 +22,7 @@ from idme_asp.numeric.matrices import Decomposition, as_matrices
 from idme_asp.numeric.table import Table, contract, joint_sizes
 
 FEWEST_PEOPLE = 5
+TAIL, HIGHEST_KNEE = 0.006, 8.0  # a share of the rows, and a multiple of the least divisor
 LEAST_SINGULAR = 0.05  # of a matrix of error rates that is fitted at each row
 
 
@@ -93,9 +94,7 @@ class Forward:
                     axes, sum(sign * part.along(axes) for sign, part in zip(signs, parts, strict=True))
                 )
             case nodes.Reciprocal():
-                # Below the floor this is the tangent, so that the correction is that of a capped weight.
-                floored = self.floored(parts[0], frame)
-                return Table(parts[0].variables, (2 * floored - parts[0].values) / floored**2)
+                return Table(parts[0].variables, self._reciprocal(parts[0], frame))
             case nodes.Inverse():
                 return self._inverse(node, parts[0])
         return parts[0]
@@ -115,14 +114,24 @@ class Forward:
             )
         return np.asarray(mass @ frame.numbers(name) / (mass.sum() or 1))
 
-    def floored(self, divisor: Table, frame: Frame | None) -> Array:
-        """A divisor, kept away from 0 if it is fitted at each row. A plain 0 is replaced by 1."""
-        values = divisor.values if frame is None else np.maximum(divisor.values, self.floor(divisor, frame))
-        return np.where(np.abs(values) > 1e-13, values, 1.0)
-
-    def floor(self, divisor: Table, frame: Frame) -> Array:
+    def least_divisor(self, divisor: Table, frame: Frame) -> Array:
+        """Under this, a divisor that is fitted at each row cannot be told from 0."""
         mean = contract([divisor, Table([ROW], frame.mass / frame.mass.sum())], [ROW])
-        return mean.along(divisor.variables) * min(0.2, 4 / math.sqrt(frame.people.sum()))
+        return mean.along(divisor.variables) * min(0.05, 1 / math.sqrt(frame.people.sum()))
+
+    def _reciprocal(self, divisor: Table, frame: Frame | None) -> Array:
+        """A plain 0 counts as 1, and is withheld later.
+
+        The smallest fitted divisors are extrapolated, to about 0 or past it. In that tail the reciprocal
+        falls back towards 0, so that those rows count as average ones instead of as huge ones.
+        """
+        values = divisor.values
+        if frame is None:
+            return np.asarray(1 / np.where(np.abs(values) > 1e-13, values, 1.0))
+        least = np.maximum(self.least_divisor(divisor, frame), 1e-13)
+        tail = np.quantile(values, TAIL, axis=divisor.variables.index(ROW), keepdims=True)
+        knee = np.clip(tail, least, HIGHEST_KNEE * least)
+        return np.asarray(np.maximum(values, knee / 1000) / np.maximum(values, knee) ** 2)
 
     def decomposed(self, node: nodes.Inverse, matrix: Table) -> tuple[list[str], Decomposition, int]:
         """The axes of the family of matrices, their decompositions, and the rank that they must have."""
