@@ -77,15 +77,21 @@ class Score(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Match(Node):
-    """1 where the axes are at the same state, which must be `state` if one is given."""
+class Constant(Node):
+    """A table that has no error, and is the same for all rows."""
 
     symbols: Symbols
-    state: str | None
 
     @cached_property
     def free(self) -> frozenset[Symbol]:
         return frozenset(self.symbols)
+
+
+@dataclass(frozen=True, eq=False)
+class Match(Constant):
+    """1 where the axes are at the same state, which must be `state` if one is given."""
+
+    state: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +124,10 @@ class Features(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Published(Node):
+class Published(Constant):
     """A leaf of a source that has no rows. `symbols` stand for its free variables."""
 
     leaf: Probability
-    symbols: Symbols
-
-    @cached_property
-    def free(self) -> frozenset[Symbol]:
-        return frozenset(self.symbols)
 
 
 class Stratum(NamedTuple):
@@ -138,15 +139,10 @@ class Stratum(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Shares(Node):
+class Shares(Constant):
     """Weights for the states of variables that may take any value: the size of the smallest arm there."""
 
-    symbols: Symbols
     strata: tuple[Stratum, ...]
-
-    @cached_property
-    def free(self) -> frozenset[Symbol]:
-        return frozenset(self.symbols)
 
 
 @dataclass(frozen=True, eq=False)

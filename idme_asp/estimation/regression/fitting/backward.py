@@ -40,7 +40,8 @@ class Backward:
     def __init__(self, forward: Forward, weigher: Weigher, root: Node, seed: Table) -> None:
         self.forward, self.weigher, self.cells = forward, weigher, seed.sizes[CELL]
         value = forward.value(root, None)
-        self.estimates = contract([value, seed], [axis for axis in seed.variables if axis != CELL]).values
+        axes = [axis for axis in seed.variables if axis != CELL]
+        self.estimates: Array = contract([value, seed], axes).values.copy()
         self.influence: dict[Frame, Array] = {}
         self.unseen = np.zeros(self.cells)  # variance from events that were likely, but did not happen
         self.withheld: dict[str, Mask] = {}  # by cause
@@ -106,7 +107,7 @@ class Backward:
     def _correct(self, surface: Surface, uses: dict[Frame | None, Adjoint]) -> None:
         node, arms, frame = surface.node, surface.arms, surface.arms.frame
         weights: Array = np.zeros((len(arms.rows), surface.events * surface.target.shape[1] * self.cells))
-        wanted = {}
+        wanted: dict[Frame, Array] = {}
         for used, (table, reads) in uses.items():
             values = table.along([ROW, *keys_of(node.axes), CELL]).reshape(-1, arms.count, weights.shape[1])
             for arm in range(arms.count):
@@ -122,7 +123,7 @@ class Backward:
         weights, fitted = weights.reshape(shape), surface.fitted(self.forward.value(node, frame))
         parts = np.einsum("rfc,rf->rc", weights[own], surface.target)
         parts -= np.einsum("refc,ref->rc", weights, fitted)
-        self.estimates = self.estimates + parts.sum(axis=0)
+        self.estimates += parts.sum(axis=0)
         if not node.target and not frame.exact:
             self.unseen += _unseen_variance(arms, weights[:, :, 0], fitted[:, :, 0], parts)
         self._add_influence(arms, parts * _lost_freedom(arms, names_of(node.context)))

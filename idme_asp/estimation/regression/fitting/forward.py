@@ -71,7 +71,7 @@ class Forward:
                 return Table([outcome.key], self._numbers(outcome.name) - self.centres)
             case nodes.Match():
                 return self._match(node)
-            case nodes.Published(leaf, symbols):
+            case nodes.Published(symbols, leaf):
                 assert self.given
                 return Table(keys_of(symbols), self.given(leaf).along(sorted(leaf.free)))
             case nodes.Shares():

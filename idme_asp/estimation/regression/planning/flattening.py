@@ -65,7 +65,7 @@ class Flattener:
     def _leaf(self, leaf: tree.Probability, scope: Scope) -> Block:
         if leaf.source in self.space.rowless:
             symbols = _axes([scope[name] for name in sorted(leaf.free)], "takes from a published table")
-            return block(Published(leaf, symbols))
+            return block(Published(symbols, leaf))
         pins = dict(leaf.pins)
         events = self._bound([name for name in leaf.outcomes if name in pins], wide=False)
         whole = self._density(leaf, {**scope, **events})
