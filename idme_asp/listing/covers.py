@@ -58,14 +58,7 @@ def every_cover(cover: Cover, with_one_of: Sequence[Term] = ()) -> Iterator[list
         yield [factors[number] for number in used]
 
 
-def gives_factor(pool: Pool, study: Study, factor: Term) -> bool:
-    """Whether the study gives the factor wherever the query is asked."""
-    return bool(pool.levels(study, factor)) and pool.setting.goal_pins.issuperset(
-        pool.pins_needed(study, factor)
-    )
-
-
 def every_way(pool: Pool, factor: Term) -> list[Step]:
     """The factor from each study that gives it, the shortest formula first."""
-    able = [study for study in pool.studies if gives_factor(pool, study, factor)]
+    able = [study for study in pool.studies if pool.gives(study, factor, pool.setting.goal_pins)]
     return sorted(filter(None, (pool.derive(study, factor) for study in able)), key=lambda step: step.cost)

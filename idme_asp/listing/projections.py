@@ -8,7 +8,7 @@ from itertools import product
 from idme_asp.kernel.rules.calculus import margin, within
 from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import Choices, grown
-from idme_asp.listing.covers import every_cover, every_way, gives_factor
+from idme_asp.listing.covers import every_cover, every_way
 from idme_asp.problem.bits import singletons
 from idme_asp.problem.term import Term, canon, factor_around, free
 from idme_asp.search.solver import facts_about, graph_facts
@@ -114,9 +114,8 @@ class Projections:
             return False
         dropped = study.step.term.summed & self.goal.summed
         part = factor_around(self.pool.graph, variable, self.goal.variables, dropped)
-        return bool(part & ~dropped) and gives_factor(
-            self.pool, study, Term(part & ~dropped, 0, part & dropped)
-        )
+        factor = Term(part & ~dropped, 0, part & dropped)
+        return bool(factor.outcomes and self.pool.gives(study, factor, self.pool.setting.goal_pins))
 
     def _study_with(self, study: Study, kept: int) -> Study | None:
         return self._cut(study, study.step.term.outcomes & (kept | self.queried))

@@ -12,7 +12,7 @@ from idme_asp.kernel.rules.calculus import within
 from idme_asp.kernel.rules.matrices import invert, proxy
 from idme_asp.kernel.step import Step
 from idme_asp.listing.choices import next_answer
-from idme_asp.listing.covers import every_cover, every_way, gives_factor, is_whole
+from idme_asp.listing.covers import every_cover, every_way, is_whole
 from idme_asp.problem.term import Term, free
 from idme_asp.search.solver import Solver
 from idme_asp.search.studies.cover import Cover, assembled
@@ -51,9 +51,8 @@ def with_conditions(pool: Pool) -> Iterator[Step | None]:
 def _by_proxies(pool: Pool, step: Step, factor: Term) -> list[Step]:
     """The factor from the step, unless it has nothing to do with the step's link."""
     study = Study(step, step)
-    if not _link(step) & (factor.variables | free(pool.graph, factor)) or not gives_factor(
-        pool, study, factor
-    ):
+    is_related = _link(step) & (factor.variables | free(pool.graph, factor))
+    if not (is_related and pool.gives(study, factor, pool.setting.goal_pins)):
         return []
     return list(filter(None, [_taken_from(pool, study, factor)]))
 

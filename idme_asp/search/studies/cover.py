@@ -67,9 +67,7 @@ class Cover:
             price = 100 * study.step.assumptions + study.step.inverses
             if self.prices.get(factor, price + 1) <= price:
                 continue
-            if pool.levels(study, factor) and pool.setting.goal_pins.issuperset(
-                pool.pins_needed(study, factor)
-            ):
+            if pool.gives(study, factor, pool.setting.goal_pins):
                 self.prices[factor] = price
                 self.covered |= part
             else:

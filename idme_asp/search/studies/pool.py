@@ -9,7 +9,6 @@ from idme_asp.kernel.rules.calculus import divide, margin, product, source, with
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.step import Step
 from idme_asp.kernel.views import View
-from idme_asp.problem.distribution import Pins
 from idme_asp.problem.term import Term, boundary, canon, free
 from idme_asp.problem.tian import narrow, succeeded
 from idme_asp.search.budget import Budget
@@ -83,8 +82,10 @@ class Pool:
             self._levels[known, target] = levels if succeeded(levels, target) else None
         return self._levels[known, target]
 
-    def pins_needed(self, study: Study, term: Term) -> Pins:
-        return on_term(self.graph, study.step.pins, term)
+    def gives(self, study: Study, term: Term, allowed: frozenset[tuple[str, str]]) -> list[Term] | None:
+        """The levels, if the term then has no pins but the allowed ones."""
+        is_allowed = allowed.issuperset(on_term(self.graph, study.step.pins, term))
+        return self.levels(study, term) if is_allowed else None
 
     def derive(self, study: Study, term: Term) -> Step | None:
         if not (levels := self.levels(study, term)):
@@ -118,9 +119,7 @@ class Pool:
         able = [
             (study.step.cost[:2], len(levels), number)
             for number, study in enumerate(self.studies)
-            if term[0] & study.step.term[0]
-            and allowed.issuperset(self.pins_needed(study, term))
-            and (levels := self.levels(study, term))
+            if term[0] & study.step.term[0] and (levels := self.gives(study, term, allowed))
         ]
         if not able or (best and best.cost[:2] <= min(able)[0]):
             return best
