@@ -180,6 +180,13 @@ def skewed_proxy(p: People) -> None:
     p.normal("y", p.state("x", u + 0.3 * z) + 2 * u)
 
 
+def curved_in_hidden(p: People) -> None:
+    """No bridge of the assumed form exists, so this design shows a limit."""
+    u = p.normal("u")
+    z, _ = p.normal("z", u), p.normal("w", u)
+    p.normal("y", p.state("x", u + 0.3 * z) + 2 * u + 0.6 * u**2)
+
+
 def proxied_mediation(p: People) -> None:
     u = p.normal("u")
     z, _ = p.normal("z", 1.2 * u), p.normal("w", 1.2 * u)
@@ -199,6 +206,7 @@ def grouped(p: People) -> None:
 
 ADJUSTED = arrows(x="a b", y="a b x")
 COVARIATES = " ".join(f"c{number}" for number in range(30))
+TWO_PROXIES, CONTINUOUS = arrows(z="u", w="u", x="u z", y="u x"), {"states": {"u": "continuous"}}
 RISK = "P(y|do(x))"
 DESIGNS = {
     "back door": Design(curved, ADJUSTED),
@@ -238,9 +246,8 @@ DESIGNS = {
         arrows(u="c", z1="u", z2="u", w1="u c", w2="u", x="u c z1 z2", y="u c x w1 w2"),
         options={"states": {"u": 2}},
     ),
-    "skewed proxy": Design(
-        skewed_proxy, arrows(z="u", w="u", x="u z", y="u x"), options={"states": {"u": "continuous"}}
-    ),
+    "skewed proxy": Design(skewed_proxy, TWO_PROXIES, options=CONTINUOUS),
+    "curved in the hidden": Design(curved_in_hidden, TWO_PROXIES, options=CONTINUOUS),
     "on the treated": Design(
         curved, ADJUSTED, "E[y[x]|x=1]", effect=lambda draw: (draw(x=1).y - draw(x=0).y)[draw().x == 1].mean()
     ),
@@ -255,6 +262,6 @@ DESIGNS = {
         arrows(z="u", w="u", x="u z", m="u x", y="u x m"),
         "E[y[x,m[x=0]]]",
         effect=lambda draw: (draw(x=1, m=draw(x=0).m).y - draw(x=0).y).mean(),
-        options={"states": {"u": "continuous"}},
+        options=CONTINUOUS,
     ),
 }

@@ -14,7 +14,9 @@ from idme_asp.numeric.table import Table
 
 # The squared score that the weakest direction needs, and more for each direction that it was picked from.
 WEAK, PER_DIRECTION = 12.0, 2.0
-REFUTED, CURVED = 1e-4, 0.05  # the p-values at which a form is rejected, and at which a curve is tried
+# The p-values at which a form is rejected, and at which a curve is tried. The long tail of a skewed proxy
+# both makes a curve likely and weakens the test.
+REFUTED, CURVED, CURVED_IF_SKEWED = 1e-4, 0.002, 0.05
 
 
 def features(node: Features, frame: Frame, reference: Frame) -> tuple[Array, int]:
@@ -81,10 +83,13 @@ class _ArmFit:
     def best(self, g: Array, w: Array, z: Array, plain_w: int, plain_z: int) -> _Solution:
         """A linear bridge, unless curves of the instruments still predict what it leaves of the target."""
         linear = self._solve(w * (np.arange(w.shape[1]) < plain_w), z[:, :plain_z], curved=False)
-        if linear.fault or plain_z == z.shape[1] or self._fits(linear, g, w, z[:, plain_z:]):
+        names, curves = names_of(self.node.sides[0].proxies), z[:, plain_z:]
+        skewed = w.shape[1] - plain_w > sum(map(self.frame.is_scale, names))
+        level = CURVED_IF_SKEWED if skewed else CURVED
+        if linear.fault or not curves.size or self._fits(linear, g, w, curves, level):
             return linear
         curved = self._solve(w, z, curved=True)
-        shown = ", ".join(names_of(self.node.sides[0].proxies))
+        shown = ", ".join(names)
         curved.notes.append(
             f"a bridge that is linear in {shown} does not fit{self.where}, so a curve is used"
         )
@@ -93,7 +98,7 @@ class _ArmFit:
                 f"no bridge function that is a simple curve in {shown} fits the data{self.where}. "
                 "Check that the proxies are related to the treatment and the outcome as the graph says"
             )
-        return linear if curved.fault and self._fits(linear, g, w, z[:, plain_z:], 10 * REFUTED) else curved
+        return linear if curved.fault and self._fits(linear, g, w, curves, CURVED) else curved
 
     def _solve(self, w: Array, z: Array, curved: bool) -> _Solution:
         from scipy.special import chdtri
@@ -127,7 +132,7 @@ class _ArmFit:
         found.levers = (z[:, :rank] * self.share[:, None] / correlations[:rank]) @ directions[:, :rank].T
         return found
 
-    def _fits(self, found: _Solution, g: Array, w: Array, z: Array, level: float = CURVED) -> bool:
+    def _fits(self, found: _Solution, g: Array, w: Array, z: Array, level: float) -> bool:
         """Whether the residuals are unrelated to `z`, allowing for the error of the slopes."""
         from scipy.special import chdtri
 
