@@ -35,7 +35,8 @@ def run_console(block):
         assert "Traceback" not in run.stdout, run.stdout
         # Graphviz may remark on the machine's font settings.
         printed = re.sub(r"(?m)^Fontconfig .*\n", "", run.stdout)
-        pattern = re.sub(r"(?m)\s*^\.\.\.$\s*", "...", shown)
+        # A full stop before a line of dots must not run into them.
+        pattern = re.sub(r"(?m)(\.?)\s*^\.\.\.$\s*", lambda end: ". ..." if end[1] else "...", shown)
         assert doctest.OutputChecker().check_output(pattern, printed, FLAGS), f"$ {command}\n{printed}"
 
 
