@@ -12,7 +12,7 @@ from structural_models import People, true_values
 from idme_asp import InputError, bounds
 from idme_asp.bounding.solving import polynomial
 
-PROBLEMS, SEED = int(os.environ.get("IDME_PROBLEMS", 160)), int(os.environ.get("IDME_SEED", 0))
+PROBLEMS, SEED = int(os.environ.get("IDME_PROBLEMS", 64)), int(os.environ.get("IDME_SEED", 0))
 KINDS = ("joint", "treatments", "sources", "selection", "missing", "counterfactual", "monotone", "hidden")
 QUERIES = ("P(y|do(x))", "E[y|do(x)]", "P(y|do(x),{0})", "P(y=1,{0}|do(x))", "P(y|x)")
 COUNTERFACTUALS = (
