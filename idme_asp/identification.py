@@ -18,7 +18,7 @@ from idme_asp.result import Result, Status
 from idme_asp.search.avoiding import omitted_by, remaining, setting_without
 from idme_asp.search.budget import Budget, OutOfTime
 from idme_asp.search.engine import Proposal, Strategy, proposals
-from idme_asp.search.state import Findings, Search
+from idme_asp.search.state import Prospects, Search
 from idme_asp.search.strategies import BY_COVER, STRATEGIES, WITH_ALL_PROXIES
 from idme_asp.search.studies.backdoor import designs
 
@@ -107,7 +107,7 @@ def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy
     budget.cuts = 0
     try:
         with budget.interrupt_deferred(), _collector_paused():
-            return _outcome(Search(setting, budget, Findings(proves=not setting.omitted)), strategies)
+            return _outcome(Search(setting, budget, Prospects(proves=not setting.omitted)), strategies)
     except OutOfTime:
         reason = f"The time limit of {budget.time_limit:g} s ended the search."
         return Result(setting.problem, Status.TIMEOUT, reason=reason)
@@ -116,16 +116,16 @@ def first_result(setting: Setting, budget: Budget, strategies: Sequence[Strategy
 def _outcome(search: Search, strategies: Sequence[Strategy]) -> Result:
     if result := _first_verified(search, strategies):
         return result
-    setting, problem, findings = search.setting, search.setting.problem, search.findings
-    if findings.refutation and findings.proves:
-        reason, is_final = findings.refutation
+    setting, problem, prospects = search.setting, search.setting.problem, search.prospects
+    if prospects.refutation and prospects.proves:
+        reason, is_final = prospects.refutation
         return Result(problem, Status.NOT_IDENTIFIABLE, reason=reason, rules_out_conditions=is_final)
     if setting.omitted:
         whole = first_result(Setting(problem, setting.rules), search.budget.part(), BY_COVER)
         if whole.rules_out_conditions:
             return whole
     cut = ["It stopped at its bound on work, before it had tried everything."] * search.was_cut
-    reason = " ".join(["The search found no formula.", *cut, *findings.notes * findings.proves])
+    reason = " ".join(["The search found no formula.", *cut, *prospects.notes * prospects.proves])
     return Result(problem, Status.NOT_FOUND, reason=reason, was_cut=search.was_cut)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from idme_asp.adjustment.faults import faults_of, keeps_odds_ratio, repair, why_none
 from idme_asp.adjustment.instruments import instruments
 from idme_asp.adjustment.report import Advice, Instrument, Judgement
-from idme_asp.adjustment.study import Study, study_of
+from idme_asp.adjustment.study import AdjustmentTask, study_of
 from idme_asp.errors import InputError
 from idme_asp.problem.declarations import check_known
 from idme_asp.problem.distribution import Distribution, Names
@@ -68,7 +68,7 @@ def adjust(
     )
 
 
-def _read(graph: object, query: object, data: object, unmeasured: object) -> tuple[Problem, Study]:
+def _read(graph: object, query: object, data: object, unmeasured: object) -> tuple[Problem, AdjustmentTask]:
     keys = with_problem_file({"graph": graph, "data": data, "query": query})
     if keys.get("graph") is None:
         raise InputError("there is no graph; give its text, such as c -> x; c -> y; x -> y, or its file")
@@ -102,7 +102,7 @@ def _sorted_names(graph: Graph, variables: int) -> Names:
     return tuple(sorted(graph.named(variables)))
 
 
-def _judged(study: Study, covariates: int) -> Judgement:
+def _judged(study: AdjustmentTask, covariates: int) -> Judgement:
     names = _sorted_names(study.graph, covariates)
     covariates &= ~(study.selected | study.effect.conditions)
     if not (faults := faults_of(study, covariates)):
@@ -112,7 +112,7 @@ def _judged(study: Study, covariates: int) -> Judgement:
     return Judgement(names, tuple(faults), repaired, keeps_odds_ratio(study, covariates))
 
 
-def _next_step(problem: Problem, study: Study, has_instrument: bool) -> str:
+def _next_step(problem: Problem, study: AdjustmentTask, has_instrument: bool) -> str:
     steps = "`idme identify` looks for other formulas, and `idme suggest` for data that would give one."
     if study.selection_bias and not study.selected & study.edges.descendants(study.effect.treatments):
         query, selected = problem.query, study.graph.named(study.selected)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from idme_asp.adjustment.study import Study
+from idme_asp.adjustment.study import AdjustmentTask
 from idme_asp.explanation.paths import Path
 from idme_asp.explanation.words import spoken
 from idme_asp.problem.bits import singletons
 
 
-def faults_of(study: Study, covariates: int) -> list[str]:
+def faults_of(study: AdjustmentTask, covariates: int) -> list[str]:
     """Empty if the set is valid."""
     if study.is_valid(covariates):
         return []
@@ -20,7 +20,7 @@ def faults_of(study: Study, covariates: int) -> list[str]:
     return [*faults, *_open_path(study, allowed)]
 
 
-def why_none(study: Study) -> str:
+def why_none(study: AdjustmentTask) -> str:
     """Why no set is valid."""
     if fault := _of_design(study):
         return fault
@@ -44,7 +44,7 @@ def why_none(study: Study) -> str:
     return f"{opening}." if barred else f"{opening}, and no covariate can block it."
 
 
-def repair(study: Study, covariates: int) -> int | None:
+def repair(study: AdjustmentTask, covariates: int) -> int | None:
     """A valid set that keeps as much of this one as it can."""
     kept = covariates & study.measured & ~study.effect.forbidden(study.graph)
     options = [kept] if study.is_valid(kept) else []
@@ -55,7 +55,7 @@ def repair(study: Study, covariates: int) -> int | None:
     return study.most_precise() if added is None else kept | added
 
 
-def keeps_odds_ratio(study: Study, covariates: int) -> bool:
+def keeps_odds_ratio(study: AdjustmentTask, covariates: int) -> bool:
     """Whether selection spares the odds ratio within strata (Didelez, Kreiner and Keiding 2010)."""
     outcomes, treatments, conditions, _ = study.effect
     strata = covariates | conditions
@@ -67,7 +67,7 @@ def keeps_odds_ratio(study: Study, covariates: int) -> bool:
     )
 
 
-def _of_design(study: Study) -> str | None:
+def _of_design(study: AdjustmentTask) -> str | None:
     """A fault that the choice of covariates has no part in."""
     graph, effect = study.graph, study.effect
     if path := study.selection_bias:
@@ -85,7 +85,7 @@ def _of_design(study: Study) -> str | None:
     return None
 
 
-def _why_barred(study: Study, variable: int) -> str:
+def _why_barred(study: AdjustmentTask, variable: int) -> str:
     graph, effect, name = study.graph, study.effect, _names(study, variable)
     if variable & (effect.treatments | effect.outcomes):
         return f"{name} is the {'exposure' if variable & effect.treatments else 'outcome'}, not a covariate."
@@ -110,7 +110,7 @@ def _why_barred(study: Study, variable: int) -> str:
     return f"{name} is affected by the exposure ({path.text(graph)}), which strata do not allow."
 
 
-def _open_path(study: Study, covariates: int) -> Iterator[str]:
+def _open_path(study: AdjustmentTask, covariates: int) -> Iterator[str]:
     outcomes, treatments, conditions, _ = study.effect
     held = conditions | study.selected
     if path := study.without_effect.open_path(treatments, outcomes, covariates | held):
@@ -130,5 +130,5 @@ def _chained(*parts: Path | None) -> Path:
     return first
 
 
-def _names(study: Study, variables: int) -> str:
+def _names(study: AdjustmentTask, variables: int) -> str:
     return spoken(study.graph.named(variables))

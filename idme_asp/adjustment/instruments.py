@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from idme_asp.adjustment.study import Study
+from idme_asp.adjustment.study import AdjustmentTask
 from idme_asp.problem.bits import singletons
 
 
-def instruments(study: Study) -> Iterator[tuple[int, int]]:
+def instruments(study: AdjustmentTask) -> Iterator[tuple[int, int]]:
     """Each instrument of a single treatment, with a least set of covariates that it must be given.
 
     The covariates are causes of the instrument or of the outcome, and lie nearest the outcome: if that

@@ -13,7 +13,7 @@ from idme_asp.problem.problem import Problem
 
 
 @dataclass(frozen=True)
-class Study:
+class AdjustmentTask:
     graph: Graph
     effect: Effect
     measured: int
@@ -63,7 +63,7 @@ class Study:
         )
 
 
-def study_of(problem: Problem, unmeasured: int = 0) -> Study:
+def study_of(problem: Problem, unmeasured: int = 0) -> AdjustmentTask:
     graph, query = problem.graph, problem.query
     if not query.interventions or query.counterfactuals:
         raise InputError(
@@ -84,4 +84,4 @@ def study_of(problem: Problem, unmeasured: int = 0) -> Study:
             "`idme identify` can use its proxies"
         )
     effect = Effect(outcomes, treatments, conditions, graph.everything)
-    return Study(graph, effect, measured, selected & ~conditions)
+    return AdjustmentTask(graph, effect, measured, selected & ~conditions)

@@ -8,7 +8,7 @@ from multiprocessing import current_process
 from typing import Any
 
 from idme_asp.batch.limits import Limits
-from idme_asp.batch.pool import Pool
+from idme_asp.batch.pool import WorkerPool
 from idme_asp.batch.worker import Attempt
 from idme_asp.errors import InputError
 
@@ -20,8 +20,8 @@ def attempt_on_node(work: Callable[[Any], Any], items: Sequence[Any], limits: Li
     if not hasattr(_of_this_thread, "pool"):
         # Dask starts its workers as daemons, which may have no children. Ours end with their parent.
         current_process().daemon = False
-        _of_this_thread.pool = Pool(1)
-    pool: Pool = _of_this_thread.pool
+        _of_this_thread.pool = WorkerPool(1)
+    pool: WorkerPool = _of_this_thread.pool
     return pool.submit(work, items, limits).result()
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from idme_asp.batch.cluster import attempt_on_node, cluster_executor
 from idme_asp.batch.limits import Failure, Limits
-from idme_asp.batch.pool import Pool
+from idme_asp.batch.pool import WorkerPool
 from idme_asp.batch.worker import Attempt
 from idme_asp.errors import InputError
 
@@ -41,7 +41,7 @@ def run_tasks(
         return
     if jobs is None:
         jobs = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with closing(Pool(jobs)) as pool:
+    with closing(WorkerPool(jobs)) as pool:
         yield from _dispatch(lambda chunk: pool.submit(work, chunk, limits), iter(items), 2 * jobs)
 
 

@@ -50,7 +50,7 @@ class _Context(SpawnContext):
     Process = _Process
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
         self._logs = tempfile.TemporaryDirectory(prefix="idme-", ignore_cleanup_errors=True)

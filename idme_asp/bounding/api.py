@@ -10,12 +10,12 @@ from idme_asp.bounding.limits import Deadline, TooLargeToBound
 from idme_asp.bounding.ranges import Ranges, ranges_of
 from idme_asp.bounding.results import COLUMNS, Bounds
 from idme_asp.bounding.scope import Scope
-from idme_asp.bounding.study import Study
+from idme_asp.bounding.study import Evidence
 from idme_asp.data.dataset import Dataset
 from idme_asp.data.labels import listed
 from idme_asp.data.opening import open_dataset
 from idme_asp.errors import InputError
-from idme_asp.inference.layout import Layout, axes_of, check_reference
+from idme_asp.inference.query_cells import QueryCells, axes_of, check_reference
 from idme_asp.inference.settings import Settings
 from idme_asp.problem.distribution import Distribution
 from idme_asp.search.budget import Budget
@@ -90,7 +90,7 @@ def bounds_of(
     monotone = monotone_edges(dataset.problem.graph, increasing, decreasing)
     scope = Scope(dataset, query, monotone)
     while True:
-        study = Study(scope, settings)
+        study = Evidence(scope, settings)
         layout = _layout(study, query, reference)
         try:
             ranges = ranges_of(
@@ -110,13 +110,13 @@ def bounds_of(
     return _with_worth(found, study, layout, reference, deadline) if monotone else found
 
 
-def _layout(study: Study, query: Distribution, reference: Mapping[str, object]) -> Layout:
+def _layout(study: Evidence, query: Distribution, reference: Mapping[str, object]) -> QueryCells:
     labels = {name: study.labels[query.variable_of(name)] for name in axes_of(query)}
-    return Layout(replace(study.scope.problem, query=query), labels, reference)
+    return QueryCells(replace(study.scope.problem, query=query), labels, reference)
 
 
 def _with_worth(
-    found: Bounds, study: Study, layout: Layout, reference: Mapping[str, object], deadline: Deadline
+    found: Bounds, study: Evidence, layout: QueryCells, reference: Mapping[str, object], deadline: Deadline
 ) -> Bounds:
     """Adds what the assumptions buy: the bounds without them, and the effect among compliers."""
     monotone, without = found.assumptions, {}

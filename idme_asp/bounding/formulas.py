@@ -10,7 +10,7 @@ import numpy as np
 
 from idme_asp.bounding.equations.system import ONE
 from idme_asp.bounding.solving.ends import Direction, End
-from idme_asp.bounding.solving.linear import Solution
+from idme_asp.bounding.solving.linear import Minimum
 from idme_asp.bounding.solving.relaxation import Relaxation
 from idme_asp.problem.distribution import Distribution
 
@@ -57,7 +57,7 @@ class Writer:
             text, first.terms + second.terms, first.is_general and second.is_general, definitions
         )
 
-    def _linear(self, solution: Solution, sign: int, polynomials: list[int]) -> BoundFormula | None:
+    def _linear(self, solution: Minimum, sign: int, polynomials: list[int]) -> BoundFormula | None:
         system, programme = self.system, self.relaxation.programme
         if solution.duals is None or solution.probabilities is None:
             return None

@@ -9,7 +9,7 @@ from idme_asp.bounding.limits import Deadline
 from idme_asp.bounding.scope import Scope
 from idme_asp.bounding.solving.linear import Programme
 from idme_asp.bounding.solving.projection import fit, scales_of
-from idme_asp.bounding.study import Study
+from idme_asp.bounding.study import Evidence
 from idme_asp.data.dataset import Dataset
 from idme_asp.errors import InputError
 from idme_asp.inference.settings import FEWEST_RESAMPLES, Settings
@@ -62,7 +62,7 @@ def _test(dataset: Dataset, exclusion: Exclusion, seed: int, deadline: Deadline)
     query = Distribution(exclusion)
     try:
         scope = Scope(dataset, query, (), asks_for_point=False)
-        knowns = Study(scope, Settings(FEWEST_RESAMPLES, seed)).knowns(query, (), deadline)
+        knowns = Evidence(scope, Settings(FEWEST_RESAMPLES, seed)).knowns(query, (), deadline)
         structure = knowns.structure
         district = structure.district[structure.graph.index[exclusion.outcome]]
         if exclusion not in (remaining := list(_exclusions(structure, district))):

@@ -15,17 +15,17 @@ from idme_asp.bounding.solving.extremes import Extremes
 from idme_asp.bounding.solving.projection import Misfit
 from idme_asp.bounding.solving.ratios import RatioEnd, greatest_ratio
 from idme_asp.bounding.solving.sampling import Resamples
-from idme_asp.bounding.study import Study
+from idme_asp.bounding.study import Evidence
 from idme_asp.errors import InputError
 from idme_asp.formula import Formula
 from idme_asp.inference.contrasts import interval
-from idme_asp.inference.layout import (
+from idme_asp.inference.query_cells import (
     MEAN_DIFFERENCE,
     RISK_DIFFERENCE,
     Index,
     Labels,
-    Layout,
     Pair,
+    QueryCells,
     outcome_values,
 )
 from idme_asp.inference.text import compared
@@ -78,8 +78,8 @@ class Ranges(NamedTuple):
 
 
 def ranges_of(
-    study: Study,
-    layout: Layout,
+    study: Evidence,
+    layout: QueryCells,
     monotone: Sequence[Monotone],
     deadline: Deadline,
     level: float | None,
@@ -119,7 +119,7 @@ def ranges_of(
 class _Table:
     """All ends are found before any is resampled, as they share the resamples that are solved in full."""
 
-    def __init__(self, study: Study, layout: Layout, extremes: Extremes, shape: list[int]) -> None:
+    def __init__(self, study: Evidence, layout: QueryCells, extremes: Extremes, shape: list[int]) -> None:
         self.study, self.layout, self.extremes, self.shape = study, layout, extremes, shape
         self.sums: dict[tuple[Index, ...], tuple[Direction, Direction]] = {}
         self.ratios: dict[tuple[str, Index, Index], RatioEnd] = {}

@@ -23,7 +23,7 @@ OTHER = "any other"
 MOST_AT_ONCE = 2**22  # numbers in one round of resampling
 
 
-class Study:
+class Evidence:
     """Shrinks `scope` until its tables are small enough."""
 
     def __init__(self, scope: Scope, settings: Settings) -> None:

@@ -13,19 +13,19 @@ from idme_asp.estimation.options import Options
 from idme_asp.estimation.results import Estimate
 from idme_asp.explanation.words import spoken
 from idme_asp.inference.contrasts import Row, contrasts_of, rows_of
-from idme_asp.inference.layout import Layout, axes_of, treatments_of
+from idme_asp.inference.query_cells import QueryCells, axes_of, treatments_of
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
 
 
-def layout_of(problem: Problem, dataset: Dataset, options: Options) -> Layout:
+def layout_of(problem: Problem, dataset: Dataset, options: Options) -> QueryCells:
     query, labels = problem.query, {}
     for axis in axes_of(query):
         name = query.variable_of(axis)
         numbered = tuple(map(str, range(problem.states.get(name, 0))))
         labels[axis] = dataset.labels.get(name) or numbered or ("any",)
     compared = {*treatments_of(query), *query.outcomes}.intersection(labels)
-    return Layout(
+    return QueryCells(
         problem, labels, {name: label for name, label in options.reference.items() if name in compared}
     )
 
@@ -71,7 +71,7 @@ def withheld(estimate: Estimate, causes: Sequence[str]) -> Estimate:
     )
 
 
-def _on_range(layout: Layout, rows: Sequence[Row]) -> Iterator[str]:
+def _on_range(layout: QueryCells, rows: Sequence[Row]) -> Iterator[str]:
     if not layout.query.mean and any(abs(end - 0.5) > 0.5 + 1e-9 for row in rows for end in row.value or ()):
         yield "an interval reaches outside [0, 1] and is shown uncut; in ratios such a risk counts as 0 or 1"
 

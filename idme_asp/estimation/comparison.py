@@ -10,7 +10,7 @@ from idme_asp.estimation.cells.ranks import CERTAINTY
 from idme_asp.estimation.contents import Disagreement
 from idme_asp.estimation.results import Comparison, Estimate
 from idme_asp.inference.contrasts import measured
-from idme_asp.inference.layout import Labels, Layout
+from idme_asp.inference.query_cells import Labels, QueryCells
 from idme_asp.numeric.table import Array
 
 # Without this floor, formulas that are equal but for rounding would differ by many standard errors.
@@ -18,7 +18,7 @@ LEAST_ERROR = 1e-4
 
 
 def compare(
-    estimates: Sequence[Estimate], values: dict[int, Array], layout: Layout | None, note: str
+    estimates: Sequence[Estimate], values: dict[int, Array], layout: QueryCells | None, note: str
 ) -> Comparison:
     """`values` holds the tables with their resamples by the formulas' numbers, also where a check failed."""
     errors = tuple(
@@ -32,7 +32,7 @@ def compare(
     return Comparison(tuple(estimates), errors, min(ranked)[1] if ranked else None, gap, note)
 
 
-def _printed(layout: Layout, values: Array) -> Array:
+def _printed(layout: QueryCells, values: Array) -> Array:
     """A line for each row and each contrast that the report prints."""
     rows = [values[at] for _, at in layout.rows]
     contrasts = [
@@ -41,7 +41,7 @@ def _printed(layout: Layout, values: Array) -> Array:
     return np.array(rows + contrasts)
 
 
-def _largest_gap(values: dict[int, Array], layout: Layout) -> Disagreement | None:
+def _largest_gap(values: dict[int, Array], layout: QueryCells) -> Disagreement | None:
     """One test for all pairs of formulas and all printed lines: the largest gap, in its own standard errors.
 
     Its chance comes from the same maximum in the resamples. These enter by their normal scores, so that the

@@ -20,7 +20,7 @@ from idme_asp.estimation.numbers import Fault, Numbers
 from idme_asp.estimation.odds import mirrored, odds_ratios, stratum_advice
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.results import Comparison, Estimate
-from idme_asp.inference.layout import Layout, check_reference, treatments_of
+from idme_asp.inference.query_cells import QueryCells, check_reference, treatments_of
 from idme_asp.learning.learners import learner_for
 from idme_asp.listing import list_formulas
 from idme_asp.problem.distribution import Distribution
@@ -164,7 +164,7 @@ class Estimator:
             return without_formula(method, self.dataset, self.options, notes)
         return assembled(method, numbers, self.dataset, self.options, notes)
 
-    def layout(self, problem: Problem) -> Layout:
+    def layout(self, problem: Problem) -> QueryCells:
         return layout_of(problem, self.dataset, self.options)
 
     def _without_formula(self, failed: Result) -> Estimate:

@@ -4,7 +4,7 @@ from idme_asp.estimation.contents import EstimateContents
 from idme_asp.explanation.words import spoken
 from idme_asp.expression.tree import AnyValue, Probability, Product, Sum
 from idme_asp.formula import Formula
-from idme_asp.inference.layout import MEAN_DIFFERENCE, RISK_DIFFERENCE
+from idme_asp.inference.query_cells import MEAN_DIFFERENCE, RISK_DIFFERENCE
 from idme_asp.inference.text import assignments, numbers, where
 from idme_asp.problem.distribution import named_in
 

@@ -6,7 +6,7 @@ from idme_asp.estimation.options import Options
 from idme_asp.explanation.words import spoken
 from idme_asp.identification import solve
 from idme_asp.inference.contrasts import Contrast, interval, measured
-from idme_asp.inference.layout import ODDS_RATIO, Layout, treatments_of
+from idme_asp.inference.query_cells import ODDS_RATIO, QueryCells, treatments_of
 from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.graph import Graph
@@ -26,7 +26,9 @@ def mirrored(graph: Graph, query: Distribution) -> Distribution | None:
     return Distribution(tuple(treatments), query.outcomes + others, pins=query.pins)
 
 
-def odds_ratios(layout: Layout, mirror: Distribution, shares: Array, level: float) -> tuple[Contrast, ...]:
+def odds_ratios(
+    layout: QueryCells, mirror: Distribution, shares: Array, level: float
+) -> tuple[Contrast, ...]:
     """The query's odds ratios, from the table of `mirror`. Treatment and outcome have two states each."""
     table = shares.transpose([*map(mirror.axes.index, layout.axes), -1])
     return tuple(

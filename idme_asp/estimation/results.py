@@ -8,7 +8,13 @@ from idme_asp.estimation.contents import ComparisonContents, EstimateContents
 from idme_asp.estimation.report import comparison_report, estimate_report
 from idme_asp.inference.contrasts import Interval, for_json
 from idme_asp.inference.document import as_html, as_text
-from idme_asp.inference.layout import MEAN_DIFFERENCE, MEAN_RATIO, ODDS_RATIO, RISK_DIFFERENCE, RISK_RATIO
+from idme_asp.inference.query_cells import (
+    MEAN_DIFFERENCE,
+    MEAN_RATIO,
+    ODDS_RATIO,
+    RISK_DIFFERENCE,
+    RISK_RATIO,
+)
 from idme_asp.inference.text import assignments
 
 if TYPE_CHECKING:

@@ -3,47 +3,47 @@
 from random import Random
 
 from idme_asp.errors import InputError
-from idme_asp.experiments.sketch import Sketch, names_for, random_distribution, random_graph, some
+from idme_asp.experiments.draft import Draft, names_for, random_distribution, random_graph, some
 from idme_asp.problem.distribution import Distribution, parse_distribution
 from idme_asp.problem.graph import Graph
 from idme_asp.problem.worlds import joints_of
 
 
-def counterfactuals(random: Random, size: int) -> Sketch:
+def counterfactuals(random: Random, size: int) -> Draft:
     """Effects on the treated, mediation and any worlds, with hidden variables, pins and mixed states."""
     names = names_for(size)
     order = random.sample(names, size)
     first, second = sorted([order.index("x"), order.index("y")])
     order[first], order[second] = "x", "y"
-    sketch = random_graph(
+    draft = random_graph(
         random, order, min(0.7, random.uniform(1.5, 3) / size), random.uniform(0, 1.2) / size
     )
-    sketch.directed += some(random, [("x", "y")], 0.6)
-    sketch.states = dict.fromkeys(some(random, names, 0.25), 3)
+    draft.directed += some(random, [("x", "y")], 0.6)
+    draft.states = dict.fromkeys(some(random, names, 0.25), 3)
     hidden = some(random, names[2:], random.choice([0, 0, 0.3]))
     if size > 4 and random.random() < 0.15:
-        hidden = _with_proxied_cause(random, sketch)
+        hidden = _with_proxied_cause(random, draft)
     shown = [name for name in order if name not in hidden]
-    sketch.sources = _sources(random, shown, hidden)
+    draft.sources = _sources(random, shown, hidden)
     if size > 3 and not hidden and random.random() < 0.1:
-        _with_gaps(random, sketch, shown)
-    graph, states = sketch.graph(), {name: sketch.states.get(name, 2) for name in names}
+        _with_gaps(random, draft, shown)
+    graph, states = draft.graph(), {name: draft.states.get(name, 2) for name in names}
     while True:
-        sketch.query = parse_distribution(_query(random, graph, shown, states))
+        draft.query = parse_distribution(_query(random, graph, shown, states))
         try:
-            joints_of(graph, sketch.query, states)
+            joints_of(graph, draft.query, states)
         except InputError:  # impossible conditions
             continue
-        return sketch
+        return draft
 
 
-def _with_proxied_cause(random: Random, sketch: Sketch) -> list[str]:
+def _with_proxied_cause(random: Random, draft: Draft) -> list[str]:
     """Turns one variable into a binary hidden cause of most others, and w into its proxy."""
-    cause = random.choice([name for name in sketch.names if name not in ("x", "y", "z", "w")])
-    sketch.directed = [edge for edge in sketch.directed if cause not in edge and "w" not in edge]
-    sketch.directed += [(cause, name) for name in sketch.names if name != cause]
-    sketch.bidirected = []
-    sketch.states.pop(cause, None)
+    cause = random.choice([name for name in draft.names if name not in ("x", "y", "z", "w")])
+    draft.directed = [edge for edge in draft.directed if cause not in edge and "w" not in edge]
+    draft.directed += [(cause, name) for name in draft.names if name != cause]
+    draft.bidirected = []
+    draft.states.pop(cause, None)
     return [cause]
 
 
@@ -57,11 +57,11 @@ def _sources(random: Random, shown: list[str], hidden: list[str]) -> list[Distri
     return sources
 
 
-def _with_gaps(random: Random, sketch: Sketch, shown: list[str]) -> None:
+def _with_gaps(random: Random, draft: Draft, shown: list[str]) -> None:
     indicator = random.choice([name for name in shown if name not in ("x", "y")])
     name = random.choice([name for name in shown if name != indicator])
-    sketch.missing, sketch.states[indicator] = {indicator: name}, 2
-    sketch.sources[0] = Distribution(tuple(f"{each}*" if each == name else each for each in shown))
+    draft.missing, draft.states[indicator] = {indicator: name}, 2
+    draft.sources[0] = Distribution(tuple(f"{each}*" if each == name else each for each in shown))
 
 
 def _query(random: Random, graph: Graph, shown: list[str], states: dict[str, int]) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, permutations, product
 
-from idme_asp.experiments.sketch import Sketch, names_for, with_roles
+from idme_asp.experiments.draft import Draft, names_for, with_roles
 
 Edges = list[tuple[int, int]]
 Renaming = Sequence[int]
 
 
-def every_problem(size: int, most_sources: int) -> Iterator[Sketch]:
+def every_problem(size: int, most_sources: int) -> Iterator[Draft]:
     """All graphs on 2 to `size` variables, smallest first, each with all sets of up to `most_sources`."""
     for variables in range(2, size + 1):
         names = names_for(variables)
@@ -21,7 +21,7 @@ def every_problem(size: int, most_sources: int) -> Iterator[Sketch]:
                 for chosen in combinations(all_roles, count):
                     images = (sorted(tuple(roles[i] for i in s) for roles in chosen) for s in symmetries)
                     if list(chosen) == min(images):
-                        yield Sketch(names, edges[0], edges[1], [with_roles(names, r) for r in chosen])
+                        yield Draft(names, edges[0], edges[1], [with_roles(names, r) for r in chosen])
 
 
 def _graphs(size: int) -> Iterator[tuple[Edges, Edges, list[Renaming]]]:

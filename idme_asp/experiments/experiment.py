@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from idme_asp.batch.dispatch import check_jobs, run_tasks
 from idme_asp.batch.limits import DEFAULT_MEGABYTES, Failure, checked_limits
+from idme_asp.experiments.draft import ProblemDict
 from idme_asp.experiments.families import DEFAULT_COUNT, family_named, generate
 from idme_asp.experiments.shrink import shrink_miss
-from idme_asp.experiments.sketch import ProblemDict
 from idme_asp.experiments.trial import RULE_SETS, Trial, try_problem
 from idme_asp.progress import with_progress
 from idme_asp.search.budget import Budget

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from idme_asp.errors import InputError
 from idme_asp.experiments import large, small
 from idme_asp.experiments.counterfactuals import counterfactuals
+from idme_asp.experiments.draft import Draft, ProblemDict
 from idme_asp.experiments.exhaustive import every_problem
-from idme_asp.experiments.sketch import ProblemDict, Sketch
 from idme_asp.problem.names import nearest_hint
 
 DEFAULT_COUNT = 100
 
 
 class Family(NamedTuple):
-    draw: Callable[[Random, int], Sketch] | None  # None for the family that lists rather than draws
+    draw: Callable[[Random, int], Draft] | None  # None for the family that lists rather than draws
     sizes: range
     usual_size: int
     summary: str
@@ -58,10 +58,10 @@ def generate(
         raise InputError(f"the family {family!r} has sizes from {sizes[0]} to {sizes[-1]}, not {size}")
     if (count is not None and count < 1) or most_sources < 1:
         raise InputError("the numbers of problems and of sources must be at least 1")
-    sketches: Iterator[Sketch]
+    sketches: Iterator[Draft]
     if draw is None:
         prefix, sketches = f"{family}-n{size}", islice(every_problem(size, most_sources), count)
     else:
         prefix = f"{family}-n{size}-s{seed}"
         sketches = (draw(Random(f"{prefix}-{number}"), size) for number in range(count or DEFAULT_COUNT))
-    return ({"id": f"{prefix}-{number}"} | sketch.as_dict() for number, sketch in enumerate(sketches))
+    return ({"id": f"{prefix}-{number}"} | draft.as_dict() for number, draft in enumerate(sketches))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from idme_asp.errors import InputError
-from idme_asp.experiments.sketch import ProblemDict
+from idme_asp.experiments.draft import ProblemDict
 from idme_asp.identification import solve
 from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.files import problem_from_dict

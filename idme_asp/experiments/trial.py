@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from idme_asp.experiments.sketch import ProblemDict
+from idme_asp.experiments.draft import ProblemDict
 from idme_asp.identification import solve
 from idme_asp.models.check import formula_fault
 from idme_asp.models.random import fits_in_a_model

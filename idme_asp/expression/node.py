@@ -60,7 +60,6 @@ class Expression:
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node_kind(kind: Kind) -> Kind:
     """Makes the annotations of a subclass of `Expression` its fields."""
-    kind._fields = tuple(
-        field.name for field in fields(dataclass(frozen=True, init=False, eq=False, repr=False)(kind))
-    )
+    made: Any = dataclass(frozen=True, init=False, eq=False, repr=False)(kind)
+    kind._fields = tuple(field.name for field in fields(made))
     return kind

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idme_asp.inference.layout import (
+from idme_asp.inference.query_cells import (
     MEAN_DIFFERENCE,
     MEAN_RATIO,
     RISK_DIFFERENCE,
     RISK_RATIO,
     Labels,
-    Layout,
+    QueryCells,
 )
 from idme_asp.numeric.table import Array
 
@@ -54,11 +54,11 @@ def interval(values: Array, level: float) -> Interval | None:
     return Interval(estimate, min(float(lower), estimate), max(float(upper), estimate))
 
 
-def rows_of(layout: Layout, values: Array, level: float) -> tuple[Row, ...]:
+def rows_of(layout: QueryCells, values: Array, level: float) -> tuple[Row, ...]:
     return tuple(Row(cell, interval(values[at], level)) for cell, at in layout.rows)
 
 
-def contrasts_of(layout: Layout, values: Array, level: float) -> tuple[Contrast, ...]:
+def contrasts_of(layout: QueryCells, values: Array, level: float) -> tuple[Contrast, ...]:
     return tuple(
         Contrast(measure, *pair[:4], interval(measured(measure, values[pair.at], values[pair.base]), level))
         for pair in layout.pairs

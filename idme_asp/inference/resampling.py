@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from idme_asp.data.dataset import Dataset, Need
 from idme_asp.data.margins import Margin
-from idme_asp.inference.layout import treatments_of
+from idme_asp.inference.query_cells import treatments_of
 from idme_asp.numeric.table import Array, Table, divide
 from idme_asp.problem.distribution import Distribution
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from idme_asp.data.numerals import number
 from idme_asp.explanation import words
 from idme_asp.inference.contrasts import Contrast, Interval
-from idme_asp.inference.layout import Pair
+from idme_asp.inference.query_cells import Pair
 from idme_asp.printing.wrapping import WIDTH
 from idme_asp.problem.distribution import Distribution
 

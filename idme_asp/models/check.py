@@ -23,7 +23,7 @@ RANDOM_MODELS, DEGENERATE_MODELS, MOST_MODELS = 2, 4, 40
 MOST_FOR_CHEAP = 16  # variables, and bidirected edges
 
 
-class Comparison(NamedTuple):
+class Agreement(NamedTuple):
     fault: str | None  # a wrong value, or a missing one
     is_confirmed: bool  # without a fault it is not, if too few models meet the conditions well enough
 
@@ -40,7 +40,7 @@ def formula_fault(problem: Problem, formula: Formula) -> str | None:
     return None if is_confirmed else fault or doubt
 
 
-def compared(problem: Problem, formula: Formula) -> Comparison:
+def compared(problem: Problem, formula: Formula) -> Agreement:
     """The formula against the truth. Variables whose states are not declared get two.
 
     It must give the true effect in random models, and in degenerate ones too if it claims no condition.
@@ -57,7 +57,7 @@ def compared(problem: Problem, formula: Formula) -> Comparison:
     return _compared(problem, formula, True) if plain.is_confirmed and not formula.conditions else plain
 
 
-def _compared(problem: Problem, formula: Formula, degenerate: bool) -> Comparison:
+def _compared(problem: Problem, formula: Formula, degenerate: bool) -> Agreement:
     kind, wanted = ("degenerate", DEGENERATE_MODELS) if degenerate else ("random", RANDOM_MODELS)
     used = {
         formula.sources[node.source] for node in walk(formula.expression) if isinstance(node, Probability)
@@ -71,15 +71,15 @@ def _compared(problem: Problem, formula: Formula, degenerate: bool) -> Compariso
             value = _value(formula, tables, truth)
             gap = _gap(value, truth.values)
             if gap > EXACT and gap > 10 * _gap(value, _value(formula, _shaken(tables, seed), truth)):
-                return Comparison(f"off by {gap:.2g} in the {kind} model with seed {seed}", False)
+                return Agreement(f"off by {gap:.2g} in the {kind} model with seed {seed}", False)
         except EvaluationError as error:
             if isinstance(error, RankError) and formula.conditions:
                 continue
-            return Comparison(f"no value in the {kind} model with seed {seed}: {error}", False)
+            return Agreement(f"no value in the {kind} model with seed {seed}: {error}", False)
         agreed += gap < CLOSE
         if agreed == wanted:
-            return Comparison(None, True)
-    return Comparison(None, False)
+            return Agreement(None, True)
+    return Agreement(None, False)
 
 
 def _value(formula: Formula, tables: Mapping[str, Table], truth: Table) -> Array:

@@ -132,11 +132,11 @@ class Layout(Symbols):
             case Product(factors):
                 return self._product(factors, scope)
             case Quotient(numerator, denominator):
-                above, below = self._mention(numerator, scope), self._mention(denominator, scope)
-                if stacked := notation.stacked_fraction(above[0], below[0]):
+                top, bottom = self._mention(numerator, scope), self._mention(denominator, scope)
+                if stacked := notation.stacked_fraction(top[0], bottom[0]):
                     return stacked, Binding.ATOM
-                sides = self._tight(*above, Binding.PRODUCT), self._tight(*below, Binding.ATOM)
-                return notation.fraction % sides, Binding.QUOTIENT
+                halves = self._tight(*top, Binding.PRODUCT), self._tight(*bottom, Binding.ATOM)
+                return notation.fraction % halves, Binding.QUOTIENT
             case Sum(variables, body) if self._is_margin_of_part(node):
                 self.has_ellipsis = True
                 shown = filter(None, [self.listed(self.ordered(node.free), scope), notation.ellipsis])

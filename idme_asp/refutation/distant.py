@@ -51,9 +51,8 @@ class Models:
 
     def roots(self, rows: Array) -> Array:
         """The square roots of the sources' cells, on which scale all are about equally hard to fit."""
-        return np.sqrt(
-            np.concatenate([np.ones((len(rows), 0)), *(each.values(rows) for each in self.sources)], 1)
-        )
+        cells = np.concatenate([np.ones((len(rows), 0)), *(each.values(rows) for each in self.sources)], 1)
+        return np.asarray(np.sqrt(cells))
 
     def fitted(self, rows: Array, targets: Array) -> tuple[Array, Array]:
         """The models after some Levenberg-Marquardt steps on their logits, and how far each still misses."""

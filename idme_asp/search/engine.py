@@ -27,9 +27,9 @@ class Strategy(NamedTuple):
 
 def proposals(search: Search, strategies: Sequence[Strategy]) -> Iterator[Proposal]:
     for propose, work, conditional in strategies:
-        if search.findings.is_hopeless:
+        if search.prospects.is_hopeless:
             return
-        if conditional or not search.findings.needs_conditions:
+        if conditional or not search.prospects.needs_conditions:
             search.budget.grant(work)
             for found in propose(search):
                 if found:

@@ -12,9 +12,9 @@ from idme_asp.search.state import Refutation, Search
 
 
 def by_hedge(search: Search) -> Iterator[None]:
-    setting, budget, findings = search.setting, search.budget, search.findings
+    setting, budget, prospects = search.setting, search.budget, search.prospects
     graph, problem = setting.graph, setting.problem
-    if findings.proves and problem.missing:
+    if prospects.proves and problem.missing:
         terms = (term_of(graph, fully_recorded(problem, source)) for source in problem.sources)
     else:
         terms = (canon(graph, v.outcomes, v.conditions, ~v.interventions) for v in setting.views)
@@ -24,35 +24,35 @@ def by_hedge(search: Search) -> Iterator[None]:
         spans.append(term.variables)
     hidden = graph.everything & ~setting.mentioned
     if found := obstacle(graph, setting.goal, spans, 0, budget.check_time):
-        findings.refuted(Refutation(hedge_reason(problem, found) if findings.proves else "", True))
+        prospects.refuted(Refutation(hedge_reason(problem, found) if prospects.proves else "", True))
     elif hidden and (found := obstacle(graph, setting.goal, spans, hidden, budget.check_time)):
-        findings.needs_conditions = True
-        findings.notes.append(hidden_reason(graph, found))
+        prospects.needs_conditions = True
+        prospects.notes.append(hidden_reason(graph, found))
         unbounded = hidden & setting.ranks.undeclared
         if unbounded and (found := obstacle(graph, setting.goal, spans, unbounded, budget.check_time)):
-            findings.refuted(Refutation(hidden_reason(graph, found, undeclared=True), False))
+            prospects.refuted(Refutation(hidden_reason(graph, found, undeclared=True), False))
     yield None
 
 
 def by_jacobian(search: Search) -> Iterator[None]:
     from idme_asp.refutation.jacobian import jacobian_verdict
 
-    setting, findings = search.setting, search.findings
-    if findings.sufficient is not None or findings.needs_more_states:
+    setting, prospects = search.setting, search.prospects
+    if prospects.sufficient is not None or prospects.needs_more_states:
         return
 
     def pay(units: int) -> bool:
         return search.budget.affords(units) and search.budget.spend(units)
 
-    is_stated = findings.proves and setting.problem.missing
+    is_stated = prospects.proves and setting.problem.missing
     verdict = jacobian_verdict(setting.problem if is_stated else _as_problem(setting), pay)
     if verdict and verdict.allows_formula:
         numbers = range(len(setting.problem.sources)) if is_stated else [v.source for v in setting.views]
-        findings.sufficient = frozenset(numbers[at] for at in verdict.sufficient)
-        findings.notes.append(verdict.reason)
+        prospects.sufficient = frozenset(numbers[at] for at in verdict.sufficient)
+        prospects.notes.append(verdict.reason)
     elif verdict:
-        findings.needs_more_states = True
-        findings.refuted(Refutation(verdict.reason, not verdict.undeclared))
+        prospects.needs_more_states = True
+        prospects.refuted(Refutation(verdict.reason, not verdict.undeclared))
     yield None
 
 

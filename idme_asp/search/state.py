@@ -28,7 +28,7 @@ class Refutation(NamedTuple):
 
 
 @dataclass
-class Findings:
+class Prospects:
     """What the refutations have shown of a setting."""
 
     proves: bool = False  # whether the setting says all that the problem does
@@ -50,10 +50,10 @@ class Findings:
 
 
 class Search:
-    def __init__(self, setting: Setting, budget: Budget, findings: Findings | None = None) -> None:
+    def __init__(self, setting: Setting, budget: Budget, prospects: Prospects | None = None) -> None:
         self.setting = setting
         self.budget = budget
-        self.findings = findings or Findings()
+        self.prospects = prospects or Prospects()
         self.pool = Pool(setting, budget)
         self.cover = Cover(self.pool, setting.goal)
 
@@ -76,7 +76,7 @@ class Search:
     @property
     def was_cut(self) -> bool:
         """Whether more effort might find what this search has not."""
-        return self.budget.cuts > 0 and not (self.findings.is_exhausted or self.findings.is_hopeless)
+        return self.budget.cuts > 0 and not (self.prospects.is_exhausted or self.prospects.is_hopeless)
 
     @property
     def prefers_studies(self) -> bool:
@@ -97,8 +97,8 @@ class Search:
 
     def narrowed(self, setting: Setting) -> "Search":
         """A search with less to go on, so what cannot be done here cannot be done there."""
-        known = self.findings
-        return Search(setting, self.budget, Findings(False, known.needs_conditions, known.needs_more_states))
+        known = self.prospects
+        return Search(setting, self.budget, Prospects(False, known.needs_conditions, known.needs_more_states))
 
     @property
     def projections(self) -> list["Search"]:
@@ -109,5 +109,5 @@ class Search:
     def _projections(self) -> list["Search | None"]:
         """None stands for this search, which as a part of itself would not be freed when it ends."""
         *smaller, whole = narrowings(self.setting)
-        last = None if whole is self.setting else Search(whole, self.budget, self.findings)
+        last = None if whole is self.setting else Search(whole, self.budget, self.prospects)
         return [*map(self.narrowed, smaller), last]

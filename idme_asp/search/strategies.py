@@ -34,7 +34,7 @@ def _cover(search: Search) -> Found:
 
 
 def _join(search: Search) -> Found:
-    if search.prefers_studies and search.pool.join() and not search.findings.needs_conditions:
+    if search.prefers_studies and search.pool.join() and not search.prospects.needs_conditions:
         yield adjustment_in_joins(search.pool) or search.cover.solve()
 
 
@@ -55,13 +55,13 @@ def _by(table: Sequence[moves.Move]) -> Callable[[Search], Found]:
 
     def close(search: Search) -> Found:
         allowed, budget = moves.allowed(table, search.setting.rules), search.budget
-        if search.findings.needs_more_states:
+        if search.prospects.needs_more_states:
             allowed = [move for move in allowed if move.stretches]
             budget.left /= LONG_SHOT
         if allowed or table in ((), moves.NORMALISING) and not search.is_cover_complete:
             cuts, step = budget.cuts, search.moves.run(allowed)
             yield step and tidied(search.pool, step)
-            search.findings.is_exhausted |= table is moves.ALL and budget.cuts == cuts
+            search.prospects.is_exhausted |= table is moves.ALL and budget.cuts == cuts
 
     return close
 
@@ -78,7 +78,7 @@ def _projections(search: Search) -> Iterator[Search]:
         budget.grant(CALCULUS_WORK)
         if budget.affords(2**each.size * each.size):
             yield each
-        if search.findings.is_exhausted:
+        if search.prospects.is_exhausted:
             return
 
 
@@ -97,8 +97,8 @@ def _matrices(search: Search) -> Found:
     """Each projection gets a little work before any gets much."""
     for strategies in (WITH_CONDITIONS, [AT_LENGTH]) if search.setting.rules else ():
         for each in _projections(search):
-            yield from proposals(each, strategies) if not each.findings.is_exhausted else ()
-            if search.findings.is_hopeless:
+            yield from proposals(each, strategies) if not each.prospects.is_exhausted else ()
+            if search.prospects.is_hopeless:
                 return
 
 
@@ -122,7 +122,7 @@ def _around_gaps(conditional: bool) -> Callable[[Search], Found]:
 
 def _with_sufficient_sources(search: Search) -> Found:
     """Few sources have a small closure, which leaves the budget to the later rules."""
-    setting, sufficient = search.setting, search.findings.sufficient
+    setting, sufficient = search.setting, search.prospects.sufficient
     if sufficient is not None and (spare := {view.source for view in setting.views} - sufficient):
         yield from proposals(search.narrowed(setting.without(0, spare)), [BRIEFLY])
 
@@ -133,7 +133,7 @@ def _as_if_hidden(search: Search) -> Found:
     for study in search.pool.studies:
         summed |= study.step.term.summed
     # Without the Jacobian test's word, most failures have no formula, and each try would be wasted.
-    named = setting.mentioned & (~setting.measured if search.findings.sufficient is None else -1)
+    named = setting.mentioned & (~setting.measured if search.prospects.sufficient is None else -1)
     links = summed & named & ~setting.graph.mask(setting.query.variables) if "eigen" in setting.rules else 0
     for link in singletons(links):
         yield from proposals(search.narrowed(setting.without(link)), [JACOBIAN, BRIEFLY])

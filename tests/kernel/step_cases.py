@@ -18,7 +18,7 @@ from idme_asp.kernel.rules.calculus import leaf_of, source
 from idme_asp.kernel.setting import Setting
 from idme_asp.kernel.verify import verify
 from idme_asp.kernel.views import View
-from idme_asp.models.check import Comparison, compared
+from idme_asp.models.check import Agreement, compared
 from idme_asp.models.random import RandomModel
 from idme_asp.problem.distribution import parse_distribution
 from idme_asp.problem.problem import make_problem
@@ -97,9 +97,9 @@ def _compared_in_any_order(setting, step, result):
         axis = truth.variables.index(link)
         orders = permutations(range(truth.values.shape[axis]))
         if min(np.abs(value.take(order, axis) - truth.values).max() for order in orders) > 1e-4:
-            return Comparison(f"wrong in every order, in the model with seed {seed}", False)
-        return Comparison(None, True)
-    return Comparison(None, False)
+            return Agreement(f"wrong in every order, in the model with seed {seed}", False)
+        return Agreement(None, True)
+    return Agreement(None, False)
 
 
 def unknown(term):

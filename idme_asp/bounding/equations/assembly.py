@@ -7,7 +7,7 @@ import numpy as np
 
 from idme_asp.bounding.equations.expansion import UNIT, Expansion, Monomials, Quotients
 from idme_asp.bounding.equations.knowns import Identified, Knowns
-from idme_asp.bounding.equations.statements import Statement, conditionals_of, statements_of
+from idme_asp.bounding.equations.statements import GivenTable, conditionals_of, statements_of
 from idme_asp.bounding.equations.system import CERTAIN, ONE, Cell, Event, Indices, Polynomials, System
 from idme_asp.inference.resampling import RESAMPLE
 from idme_asp.numeric.table import Array
@@ -82,8 +82,8 @@ def _known_in(expansion: Expansion, districts: set[int]) -> dict[Event, tuple[in
 
 
 def _connected(
-    expansion: Expansion, statements: Sequence[Statement], districts: set[int]
-) -> list[tuple[Statement, Equations]]:
+    expansion: Expansion, statements: Sequence[GivenTable], districts: set[int]
+) -> list[tuple[GivenTable, Equations]]:
     """The statements that bear on the districts, at any remove. `districts` gains those on the way."""
     waiting = [(statement, _equations(expansion, statement)) for statement in statements]
     reach = [_districts(expansion, equations.sides.monomials) for _, equations in waiting]
@@ -92,7 +92,7 @@ def _connected(
     return [each for each, own in zip(waiting, reach, strict=True) if own & districts]
 
 
-def _equations(expansion: Expansion, statement: Statement) -> Equations:
+def _equations(expansion: Expansion, statement: GivenTable) -> Equations:
     """One for each cell that has a value and an unknown."""
     distribution, table = statement
     above, below, monomials = expansion.quotients(distribution)

@@ -11,7 +11,7 @@ from idme_asp.problem.distribution import Distribution
 from idme_asp.problem.problem import Problem
 
 
-class Statement(NamedTuple):
+class GivenTable(NamedTuple):
     distribution: Distribution
     table: Table
 
@@ -20,11 +20,11 @@ class Statement(NamedTuple):
         return RESAMPLE in self.table.variables
 
 
-def statements_of(structure: Structure, problem: Problem, tables: Sequence[Table]) -> list[Statement]:
+def statements_of(structure: Structure, problem: Problem, tables: Sequence[Table]) -> list[GivenTable]:
     statements = [
         piece
         for source, table in zip(problem.sources, tables, strict=True)
-        for piece in _by_pattern(problem, Statement(source, table))
+        for piece in _by_pattern(problem, GivenTable(source, table))
     ]
     asked = {*problem.query.named_variables, *(edge.effect for edge in structure.monotone)}
     found = []
@@ -35,14 +35,14 @@ def statements_of(structure: Structure, problem: Problem, tables: Sequence[Table
     return found
 
 
-def conditionals_of(structure: Structure, statement: Statement) -> Iterator[Statement]:
+def conditionals_of(structure: Structure, statement: GivenTable) -> Iterator[GivenTable]:
     """The statement given each district and its parents, which takes that district's unknowns out of it."""
     graph, distribution = structure.graph, statement.distribution
     for district in {structure.district[graph.index[name]] for name in distribution.variables}:
         yield from _given(statement, set(graph.named(district | graph.parents[district])))
 
 
-def _given(statement: Statement, names: set[str]) -> Iterator[Statement]:
+def _given(statement: GivenTable, names: set[str]) -> Iterator[GivenTable]:
     """Nothing if that leaves no outcome, or moves none."""
     distribution, table = statement
     rest = tuple(name for name in distribution.outcomes if name in distribution.axes and name not in names)
@@ -51,12 +51,12 @@ def _given(statement: Statement, names: set[str]) -> Iterator[Statement]:
         conditional = Distribution(
             rest, moved + distribution.conditions, distribution.interventions, distribution.pins
         )
-        yield Statement(conditional, divide(table, table.summed(rest)))
+        yield GivenTable(conditional, divide(table, table.summed(rest)))
 
 
 def _without_free_selection(
-    structure: Structure, statement: Statement, elsewhere: set[str]
-) -> list[Statement]:
+    structure: Structure, statement: GivenTable, elsewhere: set[str]
+) -> list[GivenTable]:
     """If people are selected by their outcomes at rates that nothing ties down, those shares tell nothing.
 
     All that is left is the distribution of the other outcomes, given the causes of selection.
@@ -77,7 +77,7 @@ def _without_free_selection(
     return [statement]
 
 
-def _by_pattern(problem: Problem, statement: Statement) -> Iterator[Statement]:
+def _by_pattern(problem: Problem, statement: GivenTable) -> Iterator[GivenTable]:
     """One statement for each pattern of recorded and missing values, with the indicators pinned."""
     source, table = statement
     indicators = {
@@ -99,7 +99,7 @@ def _by_pattern(problem: Problem, statement: Statement) -> Iterator[Statement]:
         flagged = pins | {indicators[star]: str(state) for star, state in shown.items()}
         if outcomes := renamed(source.outcomes):
             conditions = renamed(source.conditions)
-            yield Statement(
+            yield GivenTable(
                 Distribution(outcomes, conditions, source.interventions, (*flagged.items(),)), piece
             )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from idme_asp.bounding.solving.linear import Programme, Solution
+from idme_asp.bounding.solving.linear import Minimum, Programme
 from idme_asp.numeric.table import Array
 
 Direction = tuple[tuple[int, float], ...]  # a sum of the query's cells, each with its factor
@@ -15,10 +15,10 @@ class Optimum:
 
     programme: Programme | None  # None if there was nothing to solve
     coefficients: Array
-    solution: Solution
+    solution: Minimum
 
 
-class Term(NamedTuple):
+class Influence(NamedTuple):
     """In a resample, the change in `optimum` is to be divided by the relative change in `divisor`."""
 
     optimum: Optimum
@@ -36,4 +36,4 @@ class End(NamedTuple):
     cells: Array | None = None  # the query's cells where the value is reached
     is_sharp: bool = False
     anchor: float = float("-inf")
-    terms: tuple[Term, ...] = ()
+    terms: tuple[Influence, ...] = ()

@@ -30,7 +30,7 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-class Solution(NamedTuple):
+class Minimum(NamedTuple):
     """`bound` is never above the least value. If that was reached, the rest says where and why."""
 
     bound: float
@@ -73,7 +73,7 @@ class Programme:
         room = np.where(self.is_dropped, np.inf, 0)
         self._highs.changeRowsBounds(len(rows), rows, totals - room, totals + room)
 
-    def least(self, coefficients: Array) -> Solution:
+    def least(self, coefficients: Array) -> Minimum:
         """Of a sum of the polynomials with these coefficients."""
         costs = self._costs(coefficients)
         # The solver's tolerances are absolute, and the probability of a rare event is small.
@@ -84,7 +84,7 @@ class Programme:
             bound=found.bound * size, duals=None if found.duals is None else found.duals * size
         )
 
-    def nearest(self, scales: Array) -> Solution:
+    def nearest(self, scales: Array) -> Minimum:
         """The least sum of the amounts by which the equations fail, each divided by its scale."""
         count, size = self._events + 2 * self._equations, float(scales.max(initial=0)) or 1.0
         columns = np.arange(count, dtype=np.int32)
@@ -114,7 +114,7 @@ class Programme:
         weights = coefficients[polynomials.rows] * self.weights
         return np.bincount(polynomials.events[:, 0], weights, self._events).astype(float, copy=False)
 
-    def _solved(self) -> Solution:
+    def _solved(self) -> Minimum:
         highs, bound = self._highs, -math.inf
         while self._run():
             solution, value = highs.getSolution(), highs.getObjectiveValue()
@@ -125,10 +125,10 @@ class Programme:
             if gain == 0:
                 columns = np.array(solution.col_value[: self._events + 2 * self._equations])
                 slack = columns[self._events :].reshape(2, -1).sum(axis=0)
-                return Solution(
+                return Minimum(
                     value, columns[: self._events], duals[self._first_row :][: self._equations], slack
                 )
-        return Solution(bound)
+        return Minimum(bound)
 
     def _run(self) -> bool:
         highs = self._highs

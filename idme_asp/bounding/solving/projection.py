@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from idme_asp.bounding.equations.system import System
-from idme_asp.bounding.solving.linear import SLIGHT, TOLERANCE, Programme, Solution
+from idme_asp.bounding.solving.linear import SLIGHT, TOLERANCE, Minimum, Programme
 from idme_asp.numeric.table import Array
 
 # The last resamples have half a person more in each cell, so that empty and small strata vary in them too.
@@ -43,7 +43,7 @@ def scales_of(system: System) -> Array:
     return np.maximum(spread, 1e-3 * (spread.max(initial=0) or 1))  # type: ignore[no-any-return]
 
 
-def project(programme: Programme, scales: Array) -> Solution:
+def project(programme: Programme, scales: Array) -> Minimum:
     """Changes the programme's shares to those of the nearest model."""
     nearest, system = programme.nearest(scales), programme.system
     if nearest.probabilities is not None and nearest.slack is not None and nearest.slack.any():
@@ -98,7 +98,7 @@ def filled_strata(programme: Programme) -> dict[int, float]:
     return dict(zip(strata.tolist(), np.mean(found[1:] or found, axis=0).tolist(), strict=True))
 
 
-def _p_value(programme: Programme, scales: Array, nearest: Solution) -> float:
+def _p_value(programme: Programme, scales: Array, nearest: Minimum) -> float:
     """How often the fitted data, with the errors of a resample, lie as far from the model."""
     system, weights, shares = programme.system, programme.weights, programme.shares
     assert nearest.probabilities is not None and nearest.duals is not None

@@ -13,7 +13,7 @@ import numpy as np
 from idme_asp.bounding.solving.ends import End
 from idme_asp.bounding.solving.extremes import Extremes
 from idme_asp.inference.contrasts import measured
-from idme_asp.inference.layout import ODDS_RATIO
+from idme_asp.inference.query_cells import ODDS_RATIO
 from idme_asp.numeric.table import Array
 
 MOST_LINES, CLOSE, NOTHING = 30, 1e-6, 1e-10

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from idme_asp.bounding.equations.system import System
-from idme_asp.bounding.solving.ends import Direction, End, Optimum, Term
-from idme_asp.bounding.solving.linear import SLIGHT, TOLERANCE, Programme, Solution
+from idme_asp.bounding.solving.ends import Direction, End, Influence, Optimum
+from idme_asp.bounding.solving.linear import SLIGHT, TOLERANCE, Minimum, Programme
 from idme_asp.numeric.table import Array
 
 MOST_ROUNDS = 50
@@ -35,7 +35,7 @@ class Relaxation:
     def __init__(self, programme: Programme, is_exact: bool) -> None:
         self.programme, self.system, self.is_exact = programme, programme.system, is_exact
         self._extremes: dict[tuple[int, int], Optimum] = {}
-        self._anywhere = Solution(0.0, np.zeros(len(self.system.events)), np.zeros(len(self.system.shares)))
+        self._anywhere = Minimum(0.0, np.zeros(len(self.system.events)), np.zeros(len(self.system.shares)))
         assert self._anywhere.probabilities is not None
         self._anywhere.probabilities[0] = 1
         self._constants = programme.values(self._anywhere.probabilities)
@@ -102,7 +102,7 @@ class Relaxation:
     def _end(self, direction: Direction, values: Array, optimum: Optimum, divisor: Optimum | None) -> End:
         cells = cells_at(self.system, values)
         value = float(sum(factor * cells[cell] for cell, factor in direction))
-        return End(value, cells, self.is_exact, value, (Term(optimum, divisor),))
+        return End(value, cells, self.is_exact, value, (Influence(optimum, divisor),))
 
     def _optimum(self, coefficients: Array) -> Optimum:
         if self.system.polynomials.has_unknowns[coefficients != 0].any():

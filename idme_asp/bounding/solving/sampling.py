@@ -17,7 +17,7 @@ import numpy as np
 from idme_asp.bounding.equations.system import System
 from idme_asp.bounding.limits import Deadline
 from idme_asp.bounding.solving.ends import End, Optimum
-from idme_asp.bounding.solving.linear import Programme, Solution
+from idme_asp.bounding.solving.linear import Minimum, Programme
 from idme_asp.bounding.solving.projection import SMOOTHED, errors_of, project
 from idme_asp.bounding.solving.ratios import RatioEnd
 from idme_asp.inference.contrasts import measured
@@ -87,7 +87,7 @@ class Resamples:
 
 
 def _lagrangian(
-    system: System, coefficients: Array, solution: Solution, weights: Array, shares: Array
+    system: System, coefficients: Array, solution: Minimum, weights: Array, shares: Array
 ) -> Array:
     """For each column of the numbers."""
     assert solution.probabilities is not None and solution.duals is not None
@@ -102,7 +102,7 @@ def _lagrangian(
 
 def _resolved(
     programme: Programme, scales: Array, optima: list[Optimum], weights: Array, shares: Array
-) -> list[Solution]:
+) -> list[Minimum]:
     """The solutions on other data. The programme is left as it was."""
     fitted, is_dropped = (programme.weights, programme.shares), programme.is_dropped
     programme.is_dropped = is_dropped.copy()

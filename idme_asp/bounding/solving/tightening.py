@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from idme_asp.bounding.equations.system import System
-from idme_asp.bounding.solving.ends import Direction, End, Optimum, Term
+from idme_asp.bounding.solving.ends import Direction, End, Influence, Optimum
 from idme_asp.bounding.solving.linear import SLIGHT, Programme
 from idme_asp.bounding.solving.polynomial import GlobalSolver, Reached
 from idme_asp.bounding.solving.projection import Misfit, filled_strata, fit, project
@@ -92,7 +92,7 @@ class Tightening:
             and end.value > end.anchor + CLOSE
             and (optimum := self._optimum(direction, model))
         ):
-            return end._replace(anchor=end.value, terms=(Term(optimum),))
+            return end._replace(anchor=end.value, terms=(Influence(optimum),))
         return end
 
     def _seconds(self, share: float) -> float:

@@ -19,7 +19,7 @@ from idme_asp.expression.tree import (
     walk,
 )
 from idme_asp.formula import Formula
-from idme_asp.inference.layout import outcome_values
+from idme_asp.inference.query_cells import outcome_values
 from idme_asp.numeric.evaluator import Inverting
 from idme_asp.numeric.gaps import Cell, empty_stratum, origin, stratum_text
 from idme_asp.numeric.table import Array

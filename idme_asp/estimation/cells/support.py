@@ -8,7 +8,7 @@ import numpy as np
 from idme_asp.data.dataset import Dataset, Need
 from idme_asp.expression.tree import AnyValue, Expression, Probability, Rates, Solve, walk
 from idme_asp.formula import Formula
-from idme_asp.inference.layout import treatments_of
+from idme_asp.inference.query_cells import treatments_of
 from idme_asp.numeric.table import Array, Table
 
 # A table of up to this many strata is always counted, however few people it holds.

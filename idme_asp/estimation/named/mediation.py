@@ -12,7 +12,7 @@ from idme_asp.estimation.named.queries import arms_of, checked_mediators, direct
 from idme_asp.estimation.named.table import DIRECT, INDIRECT, SHARE, TOTAL, Effect, Mediation
 from idme_asp.estimation.results import Estimate
 from idme_asp.inference.contrasts import Contrast, interval, measured
-from idme_asp.inference.layout import MEAN_DIFFERENCE, RISK_DIFFERENCE, RISK_RATIO, Layout, Pair
+from idme_asp.inference.query_cells import MEAN_DIFFERENCE, RISK_DIFFERENCE, RISK_RATIO, Pair, QueryCells
 from idme_asp.numeric.table import Array
 
 
@@ -54,7 +54,7 @@ def mediation_by(estimator: Estimator, mediators: str | Iterable[str] | None) ->
     return Mediation(names, whole, direct, tuple(effects))
 
 
-def _effects(layout: Layout, whole: Estimate, direct: Estimate) -> Iterator[Effect]:
+def _effects(layout: QueryCells, whole: Estimate, direct: Estimate) -> Iterator[Effect]:
     """The indirect effect is what the direct one leaves of the total, so the two always make it up."""
     level = whole.settings.level
     for pair in layout.pairs:

@@ -9,7 +9,7 @@ from idme_asp.explanation.words import spoken
 from idme_asp.inference.contrasts import Contrast, Interval, for_json
 from idme_asp.inference.document import Block, Grid, Paragraph, Section, Verbatim, as_html, as_text
 from idme_asp.inference.forest import Line, forest_plot
-from idme_asp.inference.layout import RISK_RATIO
+from idme_asp.inference.query_cells import RISK_RATIO
 from idme_asp.inference.text import assignments, compared, interval_text
 
 if TYPE_CHECKING:

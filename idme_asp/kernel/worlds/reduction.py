@@ -13,7 +13,7 @@ from idme_asp.kernel.step import Refusal, require
 from idme_asp.kernel.verify import Derivation
 from idme_asp.kernel.worlds.factors import cancelled
 from idme_asp.kernel.worlds.plans import Assembler, Chain, Plan, Planner, parts_of
-from idme_asp.kernel.worlds.split import Split, can_split
+from idme_asp.kernel.worlds.split import SplitGraph, can_split
 from idme_asp.problem.distribution import named_in
 from idme_asp.problem.problem import Problem
 from idme_asp.problem.worlds import Equality, joints_of
@@ -31,7 +31,7 @@ class Reduction:
     method: str
     ties: tuple[Equality, ...] = ()
     ratio: tuple[Plan, Plan] | None = None
-    split: Split | None = None
+    split: SplitGraph | None = None
 
     @cached_property
     def parts(self) -> tuple[Problem, ...]:
@@ -106,7 +106,9 @@ def reductions(
     for method in methods:
         if method == "split":
             if can_split(above, below):
-                yield Reduction(problem, omitted, method, ties, split=Split(problem, omitted, above, below))
+                yield Reduction(
+                    problem, omitted, method, ties, split=SplitGraph(problem, omitted, above, below)
+                )
             continue
         upper, lower = (
             planner.difference(side) if method == "complement" else planner.chain(side, method == "factors")

@@ -55,7 +55,7 @@ def _split_values(responses: Responses) -> dict[str, list[Value]]:
     }
 
 
-class Split:
+class SplitGraph:
     """`problem` is the ordinary problem. An axis of a split variable is pinned at a state of its own."""
 
     def __init__(self, asked: Problem, omitted: Omitted | None, above: Responses, below: Responses) -> None:

@@ -15,7 +15,7 @@ from idme_asp.problem.names import excerpt
 from idme_asp.problem.problem import Problem
 
 Labels = dict[str, str]  # a label for each of some variables
-Index = tuple[int, ...]  # a place in a table over `Layout.axes`
+Index = tuple[int, ...]  # a place in a table over `QueryCells.axes`
 
 RISK_DIFFERENCE, RISK_RATIO, ODDS_RATIO = "risk difference", "risk ratio", "odds ratio"
 MEAN_DIFFERENCE, MEAN_RATIO = "mean difference", "mean ratio"
@@ -82,7 +82,7 @@ def check_reference(query: Distribution, reference: object) -> None:
         )
 
 
-class Layout:
+class QueryCells:
     """`labels` names the states along each of `axes`. `reference` is what the user asked to compare with."""
 
     def __init__(

@@ -14,7 +14,7 @@ EFFECT = Distribution(("y",), (), ("x",))
 
 
 @dataclass
-class Sketch:
+class Draft:
     names: list[str]
     directed: list[Edge] = field(default_factory=list)
     bidirected: list[Edge] = field(default_factory=list)
@@ -44,10 +44,10 @@ def some(random: Random, items: Iterable[Any], share: float) -> list[Any]:
     return [item for item in items if random.random() < share]
 
 
-def random_graph(random: Random, order: Sequence[str], directed: float, bidirected: float) -> Sketch:
+def random_graph(random: Random, order: Sequence[str], directed: float, bidirected: float) -> Draft:
     """Each pair gets each kind of edge with the given chance. Arrows follow `order`."""
     pairs = list(combinations(order, 2))
-    return Sketch(list(order), some(random, pairs, directed), some(random, pairs, bidirected))
+    return Draft(list(order), some(random, pairs, directed), some(random, pairs, bidirected))
 
 
 def with_roles(names: Sequence[str], roles: Sequence[int]) -> Distribution:
