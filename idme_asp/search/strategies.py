@@ -124,7 +124,7 @@ def _with_sufficient_sources(search: Search) -> Found:
     """Few sources have a small closure, which leaves the budget to the later rules."""
     setting, sufficient = search.setting, search.prospects.sufficient
     if sufficient is not None and (spare := {view.source for view in setting.views} - sufficient):
-        yield from proposals(search.narrowed(setting.without(0, spare)), [BRIEFLY])
+        yield from proposals(search.narrowed(setting.without(0, spare)), [BRIEFLY._replace(work=40_000)])
 
 
 def _as_if_hidden(search: Search) -> Found:
@@ -140,12 +140,13 @@ def _as_if_hidden(search: Search) -> Found:
 
 
 def _jacobian_of_whole(search: Search) -> Found:
-    return proposals(search.projections[-1], [JACOBIAN]) if search.setting.rules else ()
+    tests = JACOBIAN, JACOBIAN._replace(propose=refuting.by_more_states)
+    return proposals(search.projections[-1], tests) if search.setting.rules else ()
 
 
 JACOBIAN = Strategy(refuting.by_jacobian, 40_000, conditional=True)
 BRIEFLY = Strategy(_by(moves.ALL), 20_000, conditional=True)
-AT_LENGTH = BRIEFLY._replace(work=60_000)
+AT_LENGTH = BRIEFLY._replace(work=120_000)
 JOINS = Strategy(_join, 40_000, conditional=True)
 PROXIES = Strategy(_proxies, 40_000, conditional=True)
 WITHOUT_CONDITIONS = (

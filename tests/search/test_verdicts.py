@@ -1,5 +1,6 @@
 """What `not-identifiable` and `not-found` claim, and how the budget ends a search."""
 
+from functools import partial
 from itertools import count
 
 import pytest
@@ -35,8 +36,11 @@ def test_a_hidden_variable_with_declared_states_is_no_bidirected_edge():
 
 
 def test_a_missing_data_problem_is_refuted_without_declared_states():
-    result = identify("x -> y; y -> r", ["P(x,y*)"], "P(y)", {"x": 2}, missing={"r": "y"}, rules=["rake"])
-    assert result.status == Status.NOT_FOUND  # x is an instrument, so a formula with conditions exists
+    instrumented = partial(
+        identify, "x -> y; y -> r", ["P(x,y*)"], "P(y)", missing={"r": "y"}, rules=["rake"]
+    )
+    assert instrumented({"x": 2, "y": 2}).status == Status.NOT_FOUND  # a formula with conditions exists
+    assert "3 states for y" in instrumented({"x": 2}).reason
     result = identify("y -> r", ["P(y*)"], "P(y)", missing={"r": "y"})
     assert (result.status, result.rules_out_conditions) == (Status.NOT_IDENTIFIABLE, False)
 
