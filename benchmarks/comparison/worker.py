@@ -1,4 +1,4 @@
-"""Times one Python tool on each JSON line of standard input, and prints seconds, verdict and peak MB.
+"""Times one Python tool on each JSON line of standard input, and prints CPU seconds, verdict and peak MB.
 
 python worker.py TOOL SECONDS
 """
@@ -87,7 +87,7 @@ def main(tool, limit):
         case = json.loads(line)
         if number:  # the first problem is a warm-up, which also imports the tool
             signal.setitimer(signal.ITIMER_REAL, limit * (IDME_GRACE if tool.startswith("idme") else 1))
-        start = time.perf_counter()
+        start = time.process_time()
         try:
             verdict = TOOLS[tool](case, limit)
         except Overrun:
@@ -95,7 +95,7 @@ def main(tool, limit):
         except Exception as error:
             print(f"{tool}, {case['id']}: {error!r:.200}", file=sys.stderr)
             verdict = "error"
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         signal.setitimer(signal.ITIMER_REAL, 0)
         print(seconds, verdict, peak_megabytes(), flush=True)
 

@@ -124,7 +124,7 @@ def _with_sufficient_sources(search: Search) -> Found:
     """Few sources have a small closure, which leaves the budget to the later rules."""
     setting, sufficient = search.setting, search.prospects.sufficient
     if sufficient is not None and (spare := {view.source for view in setting.views} - sufficient):
-        yield from proposals(search.narrowed(setting.without(0, spare)), [BRIEFLY._replace(work=40_000)])
+        yield from proposals(search.narrowed(setting.without(0, spare)), [IN_NARROWED])
 
 
 def _as_if_hidden(search: Search) -> Found:
@@ -136,7 +136,7 @@ def _as_if_hidden(search: Search) -> Found:
     named = setting.mentioned & (~setting.measured if search.prospects.sufficient is None else -1)
     links = summed & named & ~setting.graph.mask(setting.query.variables) if "eigen" in setting.rules else 0
     for link in singletons(links):
-        yield from proposals(search.narrowed(setting.without(link)), [JACOBIAN, BRIEFLY])
+        yield from proposals(search.narrowed(setting.without(link)), [JACOBIAN, IN_NARROWED])
 
 
 def _jacobian_of_whole(search: Search) -> Found:
@@ -146,6 +146,7 @@ def _jacobian_of_whole(search: Search) -> Found:
 
 JACOBIAN = Strategy(refuting.by_jacobian, 40_000, conditional=True)
 BRIEFLY = Strategy(_by(moves.ALL), 20_000, conditional=True)
+IN_NARROWED = BRIEFLY._replace(work=40_000)
 AT_LENGTH = BRIEFLY._replace(work=120_000)
 JOINS = Strategy(_join, 40_000, conditional=True)
 PROXIES = Strategy(_proxies, 40_000, conditional=True)
