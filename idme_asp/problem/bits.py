@@ -56,7 +56,6 @@ class Neighbours(dict[int, int]):
     """Maps a set of variables to the union of their neighbours, and remembers the answers."""
 
     MOST_REMEMBERED_BITS = 2**26
-    MOST_LISTED = 10
 
     def __init__(self, of_variable: Sequence[int]) -> None:
         self.of_variable = of_variable
@@ -77,10 +76,8 @@ class Neighbours(dict[int, int]):
         self[mask] = union
         return union
 
-    def quickest(self) -> "list[int] | Neighbours":
-        """The same mapping for inner loops: with few variables, a plain list of all the unions."""
-        if len(self.of_variable) > self.MOST_LISTED:
-            return self
+    def listed(self) -> list[int]:
+        """The same mapping, for all sets at once."""
         unions = [0]
         for neighbours in self.of_variable:
             unions += [union | neighbours for union in unions] if neighbours else unions

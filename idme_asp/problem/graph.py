@@ -8,6 +8,7 @@ from idme_asp.problem.bits import Neighbours, Parents, members
 from idme_asp.problem.names import quoted
 
 Edge = tuple[str, str]
+Unions = Neighbours | list[int]
 
 
 class Graph:
@@ -40,7 +41,13 @@ class Graph:
         self.children = Neighbours(children)
         self.siblings = Neighbours(siblings)
         self.is_large = len(index) > 32
-        self.unions = self.parents.quickest(), self.children.quickest(), self.siblings.quickest()
+        self.unions: tuple[Unions, Unions, Unions] = self.parents, self.children, self.siblings
+        self.list_unions(6)
+
+    def list_unions(self, most_variables: int) -> None:
+        """With few variables, plain lists of all unions are quicker, once they have repaid their making."""
+        if len(self.names) <= most_variables and self.unions[0] is self.parents:
+            self.unions = self.parents.listed(), self.children.listed(), self.siblings.listed()
 
     def mask(self, names: Iterable[str]) -> int:
         """The set of these variables, which must be distinct."""

@@ -24,6 +24,7 @@ class Closure:
     def __init__(self, setting: Setting, budget: Budget, goals: list[Term]) -> None:
         self.setting = setting
         self.graph = setting.graph
+        self.graph.list_unions(12)
         self.budget = budget
         self.goals = goals
         self.known: dict[Term, Step] = {}
