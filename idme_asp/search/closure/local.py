@@ -74,8 +74,9 @@ def _seed(pool: Pool, closure: Closure, region: int) -> int:
     for known, origin in pool.studies:
         outcomes, conditions, _ = known.term
         for variable in singletons(outcomes & region):
-            pool.budget.check_time()
             link = canon(graph, variable, conditions | outcomes & variable - 1, known.term.variables)
+            if not pool.budget.spend(1 + link.variables.bit_count() // 8):
+                return variables
             if step := within(pool.setting, origin, link):
                 closure.learn(step)
                 variables |= link.variables
