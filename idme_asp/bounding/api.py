@@ -133,7 +133,11 @@ def _with_worth(
             found = replace(found, notes=(*found.notes, f"there is no effect among compliers: {error}"))
     for done, given_up in enumerate(cases):
         rest = [edge for edge in monotone if edge not in given_up]
-        without[given_up] = ranges_of(study, layout, rest, deadline.share(1 / (len(cases) - done)), None)
+        try:
+            without[given_up] = ranges_of(study, layout, rest, deadline.share(1 / (len(cases) - done)), None)
+        except TooLargeToBound:
+            note = "with fewer assumptions the problem is too large, so what they buy is not all shown"
+            found = replace(found, notes=tuple(dict.fromkeys((*found.notes, note))))
     return replace(found, without=without)
 
 

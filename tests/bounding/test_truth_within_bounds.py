@@ -128,3 +128,7 @@ def test_the_truth_lies_within_the_bounds(kind):
 def test_rounding_errors_after_an_inverse_are_not_divided():
     """In this problem, proxies show that a hidden mediator never takes one of its states."""
     assert checked("treatments", 610, seed=1).startswith("informative")
+
+
+def test_bounds_stand_where_they_would_be_too_large_without_their_assumptions():
+    assert checked("monotone", 143, seed=1).startswith(("informative", "trivial"))
