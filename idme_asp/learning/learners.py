@@ -10,6 +10,7 @@ from idme_asp.errors import InputError
 from idme_asp.learning.sample import Array, Index, Learner, Model, Sample, spread_out
 from idme_asp.learning.smooth import ROUNDS, Smooth
 from idme_asp.learning.strata import stratum_means
+from idme_asp.learning.threads import threads_for
 from idme_asp.problem.names import excerpt
 
 LEARNERS = ("stacked", "glm", "boosting", "forest")
@@ -40,7 +41,8 @@ class EstimatorModel:
             unseeded = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
             copy.set_params(**dict.fromkeys(unseeded, 0))
             options = {_weight_keyword(copy): sample.information[rows]} if weighted else {}
-            self.fits.append(copy.fit(features[rows], target[rows], **options))
+            with threads_for(len(sample)):
+                self.fits.append(copy.fit(features[rows], target[rows], **options))
 
     def predict(self, columns: Sequence[Array], folds: Index) -> Array:
         features, values = self._features(columns), np.empty(len(folds))
@@ -49,9 +51,12 @@ class EstimatorModel:
                 if isinstance(fit, float):
                     values[rows] = fit
                 else:
-                    part = features[rows]
-                    values[rows] = fit.predict_proba(part)[:, 1] if self.classifies else fit.predict(part)
+                    values[rows] = self._means(fit, features[rows])
         return np.asarray(np.clip(values, self.low, self.high))
+
+    def _means(self, fit: Any, features: Array) -> Array:
+        with threads_for(len(features)):
+            return np.asarray(fit.predict_proba(features)[:, 1] if self.classifies else fit.predict(features))
 
     def _features(self, columns: Sequence[Array]) -> Array:
         parts = [

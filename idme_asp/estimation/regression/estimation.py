@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +23,7 @@ from idme_asp.estimation.regression.planning.plans import Plan
 from idme_asp.expression.tree import Probability
 from idme_asp.learning.learners import learner_for
 from idme_asp.learning.sample import Array
+from idme_asp.learning.threads import threads_for
 from idme_asp.numeric.table import Table
 from idme_asp.progress import progress_bar
 
@@ -64,7 +63,10 @@ def fit(
     order = children_first(plan.root)
     largest = _largest_table(order, frames, labels)
     learned = any(isinstance(node, nodes.Regression) and node.context for node in order)
-    with progress_bar(None, progress, "fits") as advance, _one_thread(frames) if learned else nullcontext():
+    with (
+        progress_bar(None, progress, "fits") as advance,
+        threads_for(max(map(len, frames.values()), default=0)) if learned else nullcontext(),
+    ):
         trainer = Trainer(learner_for(learner), advance)
         forward, weigher = Forward(plan, frames, labels, given, trainer), Weigher(trainer)
         shape = [
@@ -143,20 +145,3 @@ def _largest_table(order: Sequence[nodes.Node], frames: Mapping[int, Frame], lab
                 f"{levels[name]:,}; merge its states, or if it only groups people, give it as the clusters"
             )
     return max(states * rows, 1)
-
-
-def _one_thread(frames: Mapping[int, Frame]) -> AbstractContextManager[object]:
-    """On matrices this small more threads only wait for each other, and they would change the last digits."""
-    large = any(len(frame) > 50_000 for frame in frames.values())
-    limit: AbstractContextManager[object] = _thread_pools().limit(
-        limits=1, user_api="blas" if large else None
-    )
-    return limit
-
-
-@cache
-def _thread_pools() -> Any:
-    import sklearn.tree  # noqa: F401  (loads the libraries whose threads are to be limited)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
