@@ -19,11 +19,13 @@ from idme_asp.expression.tree import (
     Proportion,
     Quotient,
     Raked,
+    Rates,
     Renamed,
     Solution,
     Solve,
     Sum,
     Unknown,
+    walk,
 )
 from idme_asp.numeric.bases import context_rates, error_rates
 from idme_asp.numeric.inversion import Inverter
@@ -82,8 +84,17 @@ class Evaluator(Inverter):
                 if waiting := [part for part in inputs(node) if part not in self.tables]:
                     stack += [node, *waiting[::-1]]
                 else:
+                    if isinstance(node, Unknown) and not self.sizes.keys() >= set(node.variables):
+                        self._count_hidden_states(root)
                     self.tables[node] = self.compute(node)
         return self.tables[root]
+
+    def _count_hidden_states(self, root: Expression) -> None:
+        """An undeclared hidden variable has a state for each eigenvector that the formula finds for it."""
+        for node in walk(root):
+            if isinstance(node, Rates) and not any(isinstance(part, Unknown) for part in walk(node)):
+                found = self.value(node).sizes
+                self.sizes = {**{name: found[name] for name in node.link}, **self.sizes}
 
     def compute(self, node: Expression) -> Table:
         parts = [self.tables[part] for part in inputs(node)]
