@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from idme_asp.bounding.equations.structure import Monotone
-from idme_asp.bounding.ranges import DIFFERENCES, Contrast, Range, Ranges, Row
+from idme_asp.bounding.ranges import DIFFERENCES, Range, Ranges
+from idme_asp.inference.contrasts import Contrast, Row
 from idme_asp.inference.settings import Settings
-from idme_asp.inference.text import cell_name
+from idme_asp.inference.text import cell_name, compared
 from idme_asp.problem.distribution import Distribution
 
 
@@ -25,11 +26,11 @@ class Findings:
     notes: tuple[str, ...]
 
     @property
-    def rows(self) -> tuple[Row, ...]:
+    def rows(self) -> tuple[Row[Range], ...]:
         return self.ranges.rows
 
     @property
-    def contrasts(self) -> tuple[Contrast, ...]:
+    def contrasts(self) -> tuple[Contrast[Range], ...]:
         return self.ranges.contrasts
 
     @property
@@ -54,6 +55,6 @@ class Findings:
     def main_ranges(self, ranges: Ranges) -> list[tuple[str, Range | None]]:
         """The differences with their names, or the rows if there are none."""
         differences = [each for each in ranges.contrasts if each.measure in DIFFERENCES]
-        return [(f"{each.measure} for {each.name(self.query)}", each.value) for each in differences] or [
+        return [(f"{each.measure} for {compared(self.query, each)}", each.value) for each in differences] or [
             (cell_name(self.query, row.cell), row.value) for row in ranges.rows
         ]

@@ -18,19 +18,15 @@ from idme_asp.bounding.solving.sampling import Resamples
 from idme_asp.bounding.study import Evidence
 from idme_asp.errors import InputError
 from idme_asp.formula import Formula
-from idme_asp.inference.contrasts import interval
+from idme_asp.inference.contrasts import Contrast, Row, interval
 from idme_asp.inference.query_cells import (
     MEAN_DIFFERENCE,
     RISK_DIFFERENCE,
     Index,
-    Labels,
-    Pair,
     QueryCells,
     outcome_values,
 )
-from idme_asp.inference.text import compared
 from idme_asp.numeric.table import Array
-from idme_asp.problem.distribution import Distribution
 from idme_asp.progress import progress_bar
 
 DIFFERENCES = (RISK_DIFFERENCE, MEAN_DIFFERENCE)
@@ -48,28 +44,9 @@ class Range(NamedTuple):
     formulas: tuple[BoundFormula | None, BoundFormula | None] = (None, None)
 
 
-class Row(NamedTuple):
-    """It has no value if no one can meet its condition, or the data refute the graph."""
-
-    cell: Labels
-    value: Range | None
-
-
-class Contrast(NamedTuple):
-    measure: str
-    outcome: Labels
-    treatment: Labels
-    reference: Labels
-    stratum: Labels
-    value: Range | None
-
-    def name(self, query: Distribution) -> str:
-        return compared(query, Pair(self.outcome, self.treatment, self.reference, self.stratum, (), ()))
-
-
 class Ranges(NamedTuple):
-    rows: tuple[Row, ...]
-    contrasts: tuple[Contrast, ...]
+    rows: tuple[Row[Range], ...]
+    contrasts: tuple[Contrast[Range], ...]
     span: tuple[float, float]  # what a row can be without any data
     misfit: Misfit
     formula: Formula | None  # the query's own
@@ -155,7 +132,7 @@ class _Table:
             for at, base in (*pairs, *(pair[::-1] for pair in pairs)):
                 self.ratios[measure, at, base] = greatest_ratio(extremes, measure, cells[at], cells[base])
 
-    def finished(self, level: float | None) -> tuple[tuple[Row, ...], tuple[Contrast, ...]]:
+    def finished(self, level: float | None) -> tuple[tuple[Row[Range], ...], tuple[Contrast[Range], ...]]:
         extremes, layout = self.extremes, self.layout
         ends = [extremes.least(direction) for both in self.sums.values() for direction in both]
         ends += [ratio.slope for ratio in self.ratios.values() if ratio.slope]

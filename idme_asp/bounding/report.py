@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from idme_asp.bounding.findings import Findings
 from idme_asp.bounding.ranges import Range, Ranges
 from idme_asp.inference.document import Block, Grid, Paragraph, Section
-from idme_asp.inference.text import cell_name, numbers
+from idme_asp.inference.text import cell_name, compared, numbers
 
 MOST_TERMS, MOST_SHOWN = 12, 4  # in a formula, and differences or rows, unless all formulas are asked for
 
@@ -104,7 +104,7 @@ def _table(found: Findings, ranges: Ranges) -> Grid:
     lines += [line(cell_name(found.query, row.cell), row.value) for row in ranges.rows]
     heading = ""
     for named, contrast in zip(found.contrasts, ranges.contrasts, strict=True):
-        if heading != (heading := named.name(found.query)):
+        if heading != (heading := compared(found.query, named)):
             lines.append([f"For {heading}"])
         lines.append(line(f"  {contrast.measure}", contrast.value))
     return Grid(lines)

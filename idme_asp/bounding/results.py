@@ -7,7 +7,7 @@ from idme_asp.bounding.findings import Findings
 from idme_asp.bounding.ranges import Range, Ranges
 from idme_asp.bounding.report import report
 from idme_asp.inference.document import as_html, as_text
-from idme_asp.inference.text import assignments, cell_name
+from idme_asp.inference.text import cell_name, compared, flat_lines
 
 if TYPE_CHECKING:
     import pandas
@@ -41,17 +41,6 @@ class Bounds(Findings):
 
     def records(self) -> list[dict[str, Any]]:
         """One for each row and each contrast, all with the same keys."""
-        measure = "mean" if self.query.mean else "probability"
-        lines = [(measure, row.cell, "", row.value) for row in self.rows]
-        lines += [
-            (
-                each.measure,
-                each.outcome | each.treatment | each.stratum,
-                assignments(each.reference),
-                each.value,
-            )
-            for each in self.contrasts
-        ]
         return [
             {
                 "measure": measure,
@@ -59,7 +48,7 @@ class Bounds(Findings):
                 "reference": reference,
             }
             | {key: getattr(value, key, None) for key in (*NUMBERS, "sharp")}
-            for measure, cell, reference, value in lines
+            for measure, cell, reference, value in flat_lines(self.query, self.rows, self.contrasts)
         ]
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -74,7 +63,7 @@ class Bounds(Findings):
         panels: dict[str, list[Line]] = {}
         for group, found in (("", self), (", among compliers", self.compliers)):
             for each in found.contrasts if found else ():
-                label = (each._replace(stratum={}) if group else each).name(self.query) + group
+                label = compared(self.query, each._replace(stratum={}) if group else each) + group
                 panels.setdefault(each.measure, []).append(Line(label, *(each.value or ())[:4]))
         events = [each.outcome.items() for each in self.contrasts]
         panels["mean" if self.query.mean else "probability"] = [

@@ -12,7 +12,7 @@ from idme_asp.estimation.numbers import Numbers
 from idme_asp.estimation.options import Options
 from idme_asp.estimation.results import Estimate
 from idme_asp.explanation.words import spoken
-from idme_asp.inference.contrasts import Row, contrasts_of, rows_of
+from idme_asp.inference.contrasts import Interval, Row, contrasts_of, rows_of
 from idme_asp.inference.query_cells import QueryCells, axes_of, treatments_of
 from idme_asp.problem.problem import Problem
 from idme_asp.result import Result
@@ -71,7 +71,7 @@ def withheld(estimate: Estimate, causes: Sequence[str]) -> Estimate:
     )
 
 
-def _on_range(layout: QueryCells, rows: Sequence[Row]) -> Iterator[str]:
+def _on_range(layout: QueryCells, rows: Sequence[Row[Interval]]) -> Iterator[str]:
     if not layout.query.mean and any(abs(end - 0.5) > 0.5 + 1e-9 for row in rows for end in row.value or ()):
         yield "an interval reaches outside [0, 1] and is shown uncut; in ratios such a risk counts as 0 or 1"
 

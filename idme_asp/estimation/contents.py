@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from idme_asp.checks.findings import Finding
 from idme_asp.estimation.numbers import Inverse
-from idme_asp.inference.contrasts import Contrast, Row
+from idme_asp.inference.contrasts import Contrast, Interval, Row
 from idme_asp.inference.settings import Settings
 from idme_asp.numeric.table import Array
 from idme_asp.result import Result
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class EstimateContents:
     result: Result
     settings: Settings
-    rows: tuple[Row, ...] = ()
-    contrasts: tuple[Contrast, ...] = ()
+    rows: tuple[Row[Interval], ...] = ()
+    contrasts: tuple[Contrast[Interval], ...] = ()
     inverses: tuple[Inverse, ...] = ()
     causes: tuple[str, ...] = ()  # why some rows have no value
     notes: tuple[str, ...] = ()

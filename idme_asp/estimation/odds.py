@@ -5,7 +5,7 @@ from dataclasses import replace
 from idme_asp.estimation.options import Options
 from idme_asp.explanation.words import spoken
 from idme_asp.identification import solve
-from idme_asp.inference.contrasts import Contrast, interval, measured
+from idme_asp.inference.contrasts import Contrast, Interval, interval, measured
 from idme_asp.inference.query_cells import ODDS_RATIO, QueryCells, treatments_of
 from idme_asp.numeric.table import Array
 from idme_asp.problem.distribution import Distribution
@@ -28,7 +28,7 @@ def mirrored(graph: Graph, query: Distribution) -> Distribution | None:
 
 def odds_ratios(
     layout: QueryCells, mirror: Distribution, shares: Array, level: float
-) -> tuple[Contrast, ...]:
+) -> tuple[Contrast[Interval], ...]:
     """The query's odds ratios, from the table of `mirror`. Treatment and outcome have two states each."""
     table = shares.transpose([*map(mirror.axes.index, layout.axes), -1])
     return tuple(

@@ -15,7 +15,7 @@ from idme_asp.inference.query_cells import (
     RISK_DIFFERENCE,
     RISK_RATIO,
 )
-from idme_asp.inference.text import assignments
+from idme_asp.inference.text import flat_lines
 
 if TYPE_CHECKING:
     import pandas
@@ -85,22 +85,12 @@ class Estimate(EstimateContents):
     def records(self) -> list[dict[str, Any]]:
         """The rows and the contrasts as one flat table."""
         query = self.result.problem.query
-        lines = [("mean" if query.mean else "probability", row.cell, "", row.value) for row in self.rows]
-        lines += [
-            (
-                each.measure,
-                each.outcome | each.treatment | each.stratum,
-                assignments(each.reference),
-                each.value,
-            )
-            for each in self.contrasts
-        ]
         return [
             {"measure": measure}
             | {name: cell[name] for name in query.variables if name in cell}
             | {"reference": reference}
             | (value._asdict() if value else dict.fromkeys(Interval._fields))
-            for measure, cell, reference, value in lines
+            for measure, cell, reference, value in flat_lines(query, self.rows, self.contrasts)
         ]
 
     def to_frame(self) -> "pandas.DataFrame":

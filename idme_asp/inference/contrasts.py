@@ -4,7 +4,7 @@ The last axis of the values holds the estimate and then its resamples.
 """
 
 import math
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from idme_asp.inference.query_cells import (
 )
 from idme_asp.numeric.table import Array
 
+Value = TypeVar("Value")  # an interval round an estimate, or the range between two bounds
+
 
 class Interval(NamedTuple):
     estimate: float
@@ -25,14 +27,14 @@ class Interval(NamedTuple):
     upper: float
 
 
-class Row(NamedTuple):
+class Row(NamedTuple, Generic[Value]):
     """A cell of the query's table. It has no value where the data cannot support one."""
 
     cell: Labels
-    value: Interval | None
+    value: Value | None
 
 
-class Contrast(NamedTuple):
+class Contrast(NamedTuple, Generic[Value]):
     """`outcome` under `treatment` against the same under `reference`, within `stratum`."""
 
     measure: str
@@ -40,7 +42,7 @@ class Contrast(NamedTuple):
     treatment: Labels
     reference: Labels
     stratum: Labels
-    value: Interval | None
+    value: Value | None
 
 
 def interval(values: Array, level: float) -> Interval | None:
@@ -54,11 +56,11 @@ def interval(values: Array, level: float) -> Interval | None:
     return Interval(estimate, min(float(lower), estimate), max(float(upper), estimate))
 
 
-def rows_of(layout: QueryCells, values: Array, level: float) -> tuple[Row, ...]:
+def rows_of(layout: QueryCells, values: Array, level: float) -> tuple[Row[Interval], ...]:
     return tuple(Row(cell, interval(values[at], level)) for cell, at in layout.rows)
 
 
-def contrasts_of(layout: QueryCells, values: Array, level: float) -> tuple[Contrast, ...]:
+def contrasts_of(layout: QueryCells, values: Array, level: float) -> tuple[Contrast[Interval], ...]:
     return tuple(
         Contrast(measure, *pair[:4], interval(measured(measure, values[pair.at], values[pair.base]), level))
         for pair in layout.pairs

@@ -2,12 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from idme_asp.data.numerals import number
 from idme_asp.explanation import words
-from idme_asp.inference.contrasts import Contrast, Interval
-from idme_asp.inference.query_cells import Pair
+from idme_asp.inference.contrasts import Contrast, Interval, Row, Value
+from idme_asp.inference.query_cells import Labels, Pair
 from idme_asp.printing.wrapping import WIDTH
 from idme_asp.problem.distribution import Distribution
 
@@ -20,7 +20,7 @@ def cell_name(query: Distribution, cell: Mapping[str, str]) -> str:
     return str(query._replace(pins=tuple(cell.items())))
 
 
-def compared(query: Distribution, pair: Pair | Contrast) -> str:
+def compared(query: Distribution, pair: Pair | Contrast[Value]) -> str:
     """Such as `y=1, x=1 against x=0, where c=old`."""
     outcome = assignments(pair.outcome) or ", ".join(query.outcomes)
     within = where(query, pair.stratum, ", ")
@@ -99,3 +99,14 @@ def csv_text(records: Sequence[Mapping[str, object]], empty: Sequence[str] = Int
     lines = [records[0] if records else empty, *(record.values() for record in records)]
     csv.writer(text, lineterminator="\n").writerows(map(as_text, line) for line in lines)
     return text.getvalue().removesuffix("\n")
+
+
+def flat_lines(
+    query: Distribution, rows: Iterable[Row[Value]], contrasts: Iterable[Contrast[Value]]
+) -> Iterator[tuple[str, Labels, str, Value | None]]:
+    """The measure, cell, reference and value of each row and each contrast."""
+    for row in rows:
+        yield "mean" if query.mean else "probability", row.cell, "", row.value
+    for each in contrasts:
+        cell = each.outcome | each.treatment | each.stratum
+        yield each.measure, cell, assignments(each.reference), each.value

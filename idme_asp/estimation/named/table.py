@@ -22,7 +22,7 @@ TOTAL, DIRECT, INDIRECT, SHARE = "total", "direct", "indirect", "share mediated"
 
 class Effect(NamedTuple):
     name: str
-    contrast: Contrast
+    contrast: Contrast[Interval]
 
 
 @dataclass(frozen=True, repr=False)
